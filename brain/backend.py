@@ -1,0 +1,57 @@
+"""TensorFlow and Keras, loaded quietly, and the device that they run on."""
+
+import contextlib
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+
+from brain.errors import UserError
+
+__all__ = ["choose_device", "keras", "tf"]
+
+
+@contextlib.contextmanager
+def _quiet_unless_it_fails() -> Iterator[None]:
+    # TensorFlow's C++ writes its greetings straight to descriptor 2, before any logger exists.
+    with tempfile.TemporaryFile() as noise:
+        stderr = os.dup(2)
+        os.dup2(noise.fileno(), 2)
+        try:
+            try:
+                yield
+            finally:
+                os.dup2(stderr, 2)
+                os.close(stderr)
+        except Exception:
+            noise.seek(0)
+            sys.stderr.write(noise.read().decode(errors="replace"))
+            raise
+
+
+os.environ["KERAS_BACKEND"] = "tensorflow"
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")  # errors still show
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+# Our operations are too small to gain from being split. With one thread each, sums are also
+# added in the same order on any number of cores, which an exact resume needs.
+os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
+
+with _quiet_unless_it_fails():
+    import keras
+    import tensorflow as tf
+
+    tf.config.list_physical_devices()  # the search for a GPU is noisy too
+
+
+def choose_device(wanted: str = "auto") -> str:
+    """Return "GPU" or "CPU". To take effect, "cpu" must be asked for before the first brain."""
+    if wanted == "cpu" and tf.config.get_visible_devices("GPU"):
+        tf.config.set_visible_devices([], "GPU")
+    if tf.config.get_visible_devices("GPU"):
+        return "GPU"
+    if wanted == "gpu":
+        raise UserError(
+            "--device gpu: TensorFlow finds no GPU. Use --device cpu, or install "
+            "tensorflow[and-cuda] (Linux or WSL)."
+        )
+    return "CPU"

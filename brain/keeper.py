@@ -1,0 +1,124 @@
+"""Keeps a run safe: resumes it, saves it in time, and lets only one brain write to it."""
+
+import atexit
+import logging
+import time
+from pathlib import Path
+from typing import Any, Protocol
+
+from brain import signals, snapshots
+from brain.network_folder import NETWORK_FILE, Description, SavedNetwork
+from brain.run_writer import RunWriter
+from brain.trainer import Trainer
+
+log = logging.getLogger(__name__)
+_open: dict[Path, "Keeper"] = {}
+
+
+class Part(Protocol):
+    """Anything with state: a dict of arrays, JSON values and further such dicts."""
+
+    def export_state(self) -> dict[str, Any]: ...
+
+    def restore_state(self, state: dict[str, Any]) -> None: ...
+
+
+def take_over(directory: Path) -> None:
+    """Save and close any brain of this process that has the folder, as a notebook leaves one."""
+    if keeper := _open.get(directory.resolve()):
+        keeper.close(save=keeper.folder.still_there())
+
+
+class Keeper:
+    def __init__(
+        self, directory: Path, about: Description, trainer: Trainer, player: Part, resume: bool
+    ) -> None:
+        self._about, self._trainer, self._player = about, trainer, player
+        self._parts: dict[str, Part] = {}
+        self._unclaimed: dict[str, Any] = {}  # saved parts that nobody has attached yet
+        self.folder = RunWriter(directory.resolve())
+        try:
+            if resume:
+                self._restore()
+        except BaseException:
+            self.folder.release()
+            raise
+        self.is_open = True
+        self.unsaved = False
+        self._mark_saved()
+        _open[self.folder.path] = self
+        atexit.register(self.close)
+        signals.exit_cleanly_when_stopped()
+
+    def _restore(self) -> None:
+        files, damaged = self.folder.newest_whole_checkpoint()
+        saved = SavedNetwork.from_bytes(files[NETWORK_FILE])
+        learner = self._trainer.learner
+        learner.average.set_weights(saved.weights)  # explains a network that has been edited
+        snapshots.restore_variables(learner.variables, files)
+        state = snapshots.state_from_files(files)
+        self._trainer.restore_state(state["trainer"])
+        self._player.restore_state(state["player"])
+        self._unclaimed = state["attached"]
+        self.folder.tidy(damaged, saved.about)
+
+    def attach(self, name: str, part: Part) -> None:
+        if name in self._unclaimed:
+            part.restore_state(self._unclaimed[name])
+            del self._unclaimed[name]
+        self._parts[name] = part
+
+    def check_open(self) -> None:
+        if not self.is_open:
+            raise RuntimeError(
+                "This brain was closed, or a newer one took over its folder. "
+                "Make a new BrainDQN to go on."
+            )
+
+    def network(self, rank: tuple[float, ...] = ()) -> SavedNetwork:
+        """The average of the weights, as of now."""
+        about = self._about.model_copy(update={"step": self._trainer.decisions, "rank": rank})
+        return SavedNetwork(about, self._trainer.learner.average.model.get_weights())
+
+    def save_if_due(self) -> None:
+        settings = self._about.settings
+        if (
+            self._trainer.learner.updates - self._saved_updates >= settings.save_updates
+            or time.monotonic() - self._saved_at >= settings.save_seconds
+        ):
+            self.save()
+
+    def save(self) -> None:
+        self.check_open()
+        self.unsaved = False  # after a failure, closing does not try and fail once more
+        with signals.postponed(), self.folder.saving():
+            attached = {name: part.export_state() for name, part in self._parts.items()}
+            state = {
+                "trainer": self._trainer.export_state(),
+                "player": self._player.export_state(),
+                "attached": self._unclaimed | attached,
+            }
+            network = self.network()
+            files = {
+                NETWORK_FILE: network.to_bytes(),
+                **snapshots.variables_to_files(self._trainer.learner.variables, network.about.step),
+                **snapshots.state_to_files(state),
+            }
+            self.folder.write_checkpoint(files, network.about)
+        self._mark_saved()
+
+    def _mark_saved(self) -> None:
+        self._saved_at, self._saved_updates = time.monotonic(), self._trainer.learner.updates
+
+    def close(self, save: bool = True) -> None:
+        if not self.is_open:
+            return
+        try:
+            if save and self.unsaved:
+                self.save()
+        finally:
+            self.is_open = False
+            self._trainer.close()
+            self.folder.release()
+            del _open[self.folder.path]
+            atexit.unregister(self.close)

@@ -1,0 +1,120 @@
+"""From packed stacks to Q-values, by a Keras model."""
+
+import random
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from brain import frames
+from brain.backend import choose_device, keras, tf
+from brain.errors import UserError
+from brain.fast_path import FastPath
+from brain.network import build_network
+from brain.network_folder import Description, SavedNetwork
+from brain.settings import Settings
+
+NetworkBuilder = Callable[[int], keras.Model]
+
+
+def compiled(function: Callable[..., Any], signature: Sequence[Any] = ()) -> Callable[..., Any]:
+    """Trace `function` into one graph, to be called with arrays in the order of `signature`."""
+    graph = tf.function(function, autograph=False).get_concrete_function(*signature)
+
+    def call(*arrays: Any) -> Any:
+        return graph(*map(tf.constant, arrays))
+
+    return call
+
+
+class PlainPath:
+    """Unpack the pixels and call the model."""
+
+    def __init__(self, model: keras.Model, settings: Settings) -> None:
+        self._model, self._settings = model, settings
+        self.signature = (tf.TensorSpec((None, *settings.state_shape), tf.uint8),)
+
+    def inputs(self, stacks: np.ndarray) -> tuple[np.ndarray, ...]:
+        return (frames.unpack(stacks, self._settings),)
+
+    def apply(self, inputs: Sequence[tf.Tensor], training: bool = False) -> tf.Tensor:
+        return self._model(self.pixels(inputs[0]), training=training)
+
+    def pixels(self, unpacked: tf.Tensor) -> tf.Tensor:
+        """Floats from 0 to 1, which is what the model takes."""
+        pixels = tf.cast(unpacked, tf.float32)
+        return pixels if self._settings.frame_type == "binary" else pixels / 255
+
+
+class QFunction:
+    """A newly built model, and the quickest way to run it."""
+
+    def __init__(self, about: Description, network: NetworkBuilder | None = None) -> None:
+        self.settings = settings = about.settings
+        self.model = _build(about, network)
+        self._plain = PlainPath(self.model, settings)
+        seen = settings.frame_type, settings.frame_shape, settings.stack_depth
+        fast = settings.fast_path and seen == ("binary", (80, 80), 4) and choose_device() == "CPU"
+        self.path = (FastPath.of(self.model) if fast else None) or self._plain
+
+    @classmethod
+    def load(cls, saved: SavedNetwork, network: NetworkBuilder | None = None) -> "QFunction":
+        function = cls(saved.about, network)
+        function.set_weights(saved.weights)
+        return function
+
+    def set_weights(self, weights: Sequence[np.ndarray]) -> None:
+        theirs = [array.shape for array in weights]
+        ours = [tuple(weight.shape) for weight in self.model.weights]
+        if theirs != ours:
+            raise UserError(
+                f"The saved weights are those of another network: their shapes are {theirs}, "
+                f"and this one's are {ours}. Use the network that made them, or a new folder."
+            )
+        self.model.set_weights(weights)
+
+    def __call__(self, stacks: np.ndarray) -> np.ndarray:
+        """(n, depth, frame_bytes) -> (n, actions)"""
+        return self._forward(*self.path.inputs(stacks)).numpy()
+
+    def saliency(self, stacks: np.ndarray) -> np.ndarray:
+        """How strongly each pixel sways the lead of the best action: (n, width, height)."""
+        return self._saliency(*self._plain.inputs(stacks)).numpy()
+
+    @cached_property
+    def _forward(self) -> Callable[..., tf.Tensor]:
+        return compiled(lambda *inputs: self.path.apply(inputs), self.path.signature)
+
+    @cached_property
+    def _saliency(self) -> Callable[..., tf.Tensor]:
+        def saliency(unpacked: tf.Tensor) -> tf.Tensor:
+            pixels = self._plain.pixels(unpacked)
+            with tf.GradientTape() as tape:
+                tape.watch(pixels)
+                q_values = self.model(pixels)
+                lead = tf.reduce_max(q_values, axis=1) - tf.reduce_mean(q_values, axis=1)
+            return tf.reduce_sum(tf.abs(tape.gradient(lead, pixels)), axis=-1)
+
+        return compiled(saliency, self._plain.signature)
+
+
+def _build(about: Description, network: NetworkBuilder | None) -> keras.Model:
+    if about.own_network != (network is not None):
+        made = "with" if about.own_network else "without"
+        raise UserError(f"This run was made {made} network=..., and must be opened the same way.")
+    # Keras seeds its initializers from Python's global generator, which we only borrow.
+    borrowed = random.getstate()
+    random.seed(about.seed)
+    try:
+        model = network(about.actions) if network else build_network(about.actions, about.settings)
+        if network:  # the call also builds a model that has no Input
+            shape = tuple(model(tf.zeros((1, *about.settings.state_shape))).shape)
+            if shape != (1, about.actions):
+                raise UserError(
+                    f"The network must give one Q-value per action, shape (1, {about.actions}) "
+                    f"for one state, but it gives {shape}."
+                )
+    finally:
+        random.setstate(borrowed)
+    return model

@@ -1,0 +1,201 @@
+"""The replay memory. It keeps each frame once, and rebuilds stacks and returns when sampled.
+
+Time runs down the rows of a ring, and each game has a column. A row holds the frame that a
+decision saw and what came of it. The newest row has only its frame so far.
+
+    time     0  1  2  3  4  5
+    frame    a  b  c  X  Y  Z      the state at time 2 is aabc, and at time 4 it is XXXY
+    age      0  1  2  0  1  2
+    terminal .  .  T  .  .
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from brain.priorities import SumTree
+from brain.settings import Settings
+
+RECORD = np.dtype(
+    [
+        ("age", "u1"),  # earlier frames of the same game that the stack can hold
+        ("action", "i4"),
+        ("greedy", "?"),
+        ("reward", "f4"),
+        ("terminal", "?"),
+        ("truncated", "?"),
+    ]
+)
+
+
+class Decision(NamedTuple):
+    """What came of one decision in each game."""
+
+    action: np.ndarray
+    greedy: np.ndarray
+    reward: np.ndarray
+    terminal: np.ndarray
+    truncated: np.ndarray
+
+
+class Batch(NamedTuple):
+    states: np.ndarray
+    actions: np.ndarray
+    rewards: np.ndarray
+    discounts: np.ndarray
+    next_states: np.ndarray
+    weights: np.ndarray
+    times: np.ndarray
+    games: np.ndarray
+
+
+class Replay:
+    def __init__(self, settings: Settings, games: int) -> None:
+        self._settings, self._games = settings, games
+        self._rows = math.ceil(settings.replay_size / games) + settings.stack_depth
+        self.frames = np.zeros((self._rows, games, settings.frame_bytes), np.uint8)
+        self.records = np.zeros((self._rows, games), RECORD)
+        self._now = -1  # the time of the newest frame
+        self._largest_reward = 0.0
+
+    @property
+    def times(self) -> range:
+        """The times whose outcome is known, and whose stack the ring still holds."""
+        return range(max(0, self._now - self._rows + self._settings.stack_depth), self._now)
+
+    @property
+    def reward_unit(self) -> float:
+        if not (self._settings.scale_rewards and self._largest_reward):
+            return 1.0
+        return 10.0 ** round(math.log10(self._largest_reward))
+
+    def start(self, frames: np.ndarray) -> None:
+        """Begin new games. Those in progress are truncated."""
+        if self._now < 0:
+            self._append(frames, 0)
+        else:
+            no = np.zeros(self._games, bool)
+            self.add(Decision(no, no, no, terminal=no, truncated=~no), frames)
+
+    def add(self, decision: Decision, next_frames: np.ndarray) -> None:
+        row = self.records[self._now % self._rows]
+        for name, values in decision._asdict().items():
+            row[name] = values
+        self._largest_reward = max(self._largest_reward, float(np.abs(row["reward"]).max()))
+        older = np.minimum(row["age"] + 1, self._settings.stack_depth - 1)
+        self._append(next_frames, np.where(decision.terminal | decision.truncated, 0, older))
+
+    def _append(self, frames: np.ndarray, age: np.ndarray | int) -> None:
+        self._now += 1
+        self.frames[self._now % self._rows] = frames
+        self.records["age"][self._now % self._rows] = age
+
+    def sample(self, rng: np.random.Generator, beta: float = 1.0) -> Batch | None:
+        """A uniform batch, or None if there is nothing to learn from. It has no use for beta."""
+        if not self.times:
+            return None
+        size = self._settings.batch_size
+        times = rng.integers(self.times.start, self.times.stop, 2 * size)
+        games = rng.integers(self._games, size=2 * size)
+        usable = np.flatnonzero(self._can_sample(times, games))
+        if not len(usable):
+            return None
+        chosen = np.resize(usable, size)
+        return self.batch(times[chosen], games[chosen])
+
+    def note_errors(self, batch: Batch, errors: np.ndarray) -> None:
+        """Hear how wrong the network was about a batch. Uniform replay does not care."""
+
+    def _can_sample(self, times: np.ndarray, games: np.ndarray) -> np.ndarray:
+        # The frame that followed a truncated step was never seen, so it teaches nothing.
+        held = (times >= self.times.start) & (times < self.times.stop)
+        return held & ~self.records["truncated"][times % self._rows, games]
+
+    def batch(self, times: np.ndarray, games: np.ndarray) -> Batch:
+        """The n-step transitions that begin at those times in those games."""
+        gamma, offsets = self._settings.gamma, np.arange(self._settings.n_steps)
+        later = times[:, None] + offsets
+        steps = self.records[later % self._rows, games[:, None]]
+
+        # A return runs on while the game does, and while play is greedy: after a random
+        # move the rewards no longer tell what the first action was worth.
+        goes_on = self._can_sample(later, games[:, None]) & steps["greedy"]
+        goes_on[:, 1:] &= ~steps["terminal"][:, :-1]
+        goes_on[:, 0] = True
+        counted = np.logical_and.accumulate(goes_on, axis=1)
+
+        length = counted.sum(axis=1)
+        rewards = (counted * steps["reward"] * gamma**offsets).sum(axis=1) / self.reward_unit
+        ended = (counted & steps["terminal"]).any(axis=1)
+        return Batch(
+            states=self._stacks(times, games),
+            actions=steps["action"][:, 0].copy(),
+            rewards=rewards.astype(np.float32),
+            discounts=np.where(ended, 0, gamma**length).astype(np.float32),
+            next_states=self._stacks(times + length, games),
+            weights=np.ones(len(times), np.float32),
+            times=times,
+            games=games,
+        )
+
+    def _stacks(self, times: np.ndarray, games: np.ndarray) -> np.ndarray:
+        age = self.records["age"][times % self._rows, games]
+        back = np.minimum(np.arange(self._settings.stack_depth)[::-1], age[:, None])
+        return self.frames[(times[:, None] - back) % self._rows, games[:, None]]
+
+    def export_state(self) -> dict[str, Any]:
+        filled = slice(self._now + 1)
+        return {
+            "now": self._now,
+            "largest_reward": self._largest_reward,
+            "frames": self.frames[filled],
+            "records": self.records[filled],
+        }
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        self._now, self._largest_reward = state["now"], state["largest_reward"]
+        self.frames[: self._now + 1] = state["frames"]
+        self.records[: self._now + 1] = state["records"]
+
+
+class PrioritizedReplay(Replay):
+    """Samples a transition in proportion to a power of its last error (Schaul et al. 2016)."""
+
+    def __init__(self, settings: Settings, games: int) -> None:
+        super().__init__(settings, games)
+        self.priorities = SumTree(self.records.size)
+        self._highest = 1.0
+
+    def add(self, decision: Decision, next_frames: np.ndarray) -> None:
+        super().add(decision, next_frames)
+        games = np.arange(self._games)
+        # One time has just become too old. The newest gets top priority, so that it is seen soon.
+        for time in (self.times.start - 1, self._now - 1):
+            times = np.full(self._games, time)
+            self._set(times, games, self._highest * self._can_sample(times, games))
+
+    def sample(self, rng: np.random.Generator, beta: float = 1.0) -> Batch | None:
+        if not self.priorities.total:
+            return None
+        slots = self.priorities.sample(self._settings.batch_size, rng)
+        rows, games = np.divmod(slots, self._games)
+        weights = self.priorities[slots] ** -beta
+        batch = self.batch(self._now - (self._now - rows) % self._rows, games)
+        return batch._replace(weights=(weights / weights.max()).astype(np.float32))
+
+    def note_errors(self, batch: Batch, errors: np.ndarray) -> None:
+        priorities = (np.abs(errors) + 1e-6) ** self._settings.priority_exponent
+        self._highest = max(self._highest, float(priorities.max()))
+        held = self._can_sample(batch.times, batch.games)
+        self._set(batch.times[held], batch.games[held], priorities[held])
+
+    def _set(self, times: np.ndarray, games: np.ndarray, priorities: np.ndarray) -> None:
+        self.priorities[times % self._rows * self._games + games] = priorities
+
+    def export_state(self) -> dict[str, Any]:
+        return super().export_state() | {"tree": self.priorities.nodes, "highest": self._highest}
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        super().restore_state(state)
+        self.priorities.nodes[:], self._highest = state["tree"], state["highest"]

@@ -1,0 +1,123 @@
+"""A run's folder, for those who read it. Nothing here writes, and nothing needs TensorFlow."""
+
+import hashlib
+import json
+import logging
+import os
+import re
+from pathlib import Path
+
+from brain.errors import UserError
+from brain.network_folder import (
+    NETWORK_FILE,
+    DamagedError,
+    Description,
+    SavedNetwork,
+    check_format,
+)
+
+log = logging.getLogger(__name__)
+
+Files = dict[str, bytes]
+STATE_FILE = "state.h5"
+SUMS_FILE = "SHA256SUMS"
+TENSORFLOW_PREFIX = "ckpt-0"
+# TensorFlow's `checkpoint` index is saved as well, for other tools. Resuming does without it.
+PARTS = (
+    NETWORK_FILE,
+    STATE_FILE,
+    f"{TENSORFLOW_PREFIX}.index",
+    f"{TENSORFLOW_PREFIX}.data-00000-of-00001",
+)
+
+
+def sum_line(name: str, data: bytes) -> bytes:
+    return f"{hashlib.sha256(data).hexdigest()}  {name}\n".encode()
+
+
+def read_checkpoint(folder: Path) -> Files:
+    """All the files of a checkpoint, each proved to be as it was written."""
+    files: Files = {}
+    for name in (SUMS_FILE, *PARTS, "checkpoint"):
+        try:
+            files[name] = (folder / name).read_bytes()
+            whole = name == SUMS_FILE or sum_line(name, files[name]) in files[SUMS_FILE]
+        except FileNotFoundError:
+            whole = False
+        if not whole:
+            message = f"checkpoints/{folder.name}/{name} is damaged or missing."
+            if name != "checkpoint":
+                raise DamagedError(message)
+            log.warning("%s The checkpoint is whole without that index.", message)
+    return files
+
+
+class RunFolder:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        self.summary_file = self.path / "run.json"
+        self.best = self.path / "best"
+
+    def checkpoints(self) -> list[Path]:
+        """Newest first. One that is still being written has another name."""
+        return _numbered(self.path / "checkpoints")[::-1]
+
+    def early_networks(self) -> dict[int, Path]:
+        return {int(folder.name): folder for folder in _numbered(self.path / "early")}
+
+    def holds_run(self) -> bool:
+        """Whether a run is here. A folder that holds something else is refused."""
+        if self.path.exists() and not self.path.is_dir():
+            raise UserError(f"{self.path} is a file. Name a folder.")
+        if (self.path / "checkpoint").is_file() or any(self.path.glob("*-[0-9]*.meta")):
+            raise UserError(
+                f"{self.path} holds another program's TensorFlow checkpoints (such as the "
+                "original's TensorFlow 1 files), which this one cannot read. Use another folder."
+            )
+        check_format(self.summary_format() or 0)
+        return bool(self.checkpoints()) or self.summary_file.exists() or self.best.exists()
+
+    def summary_format(self) -> int | None:
+        try:
+            return int(json.loads(self.summary_file.read_bytes())["format"])
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+
+    def description(self) -> Description | None:
+        """What the run here is, or None if there is none."""
+        return self._newest_network(quiet=True).about if self.holds_run() else None
+
+    def network(self, *, latest: bool = False) -> SavedNetwork:
+        """The best network (or the newest) of a run, or that of a network folder."""
+        if (self.path / NETWORK_FILE).exists():
+            return SavedNetwork.read(self.path)
+        if not self.holds_run():
+            raise UserError(f"There is no run or saved network in {self.path}.")
+        if self.best.exists() and not latest:
+            try:
+                return SavedNetwork.read(self.best)
+            except DamagedError as error:
+                log.warning("%s Using the newest network.", error)
+        return self._newest_network()
+
+    def _newest_network(self, quiet: bool = False) -> SavedNetwork:
+        listed: list[Path] = []
+        while listed != (listed := self.checkpoints()):  # a trainer may be rotating them
+            for folder in listed:
+                try:
+                    return SavedNetwork.read(folder)
+                except DamagedError as error:
+                    if folder.exists() and not quiet:
+                        log.warning("checkpoints/%s", error)
+        raise self.nothing_whole()
+
+    def nothing_whole(self) -> UserError:
+        return UserError(
+            f"{self.path} holds a run, but none of its checkpoints is whole. Nothing was "
+            "changed. Restore it from a copy, or start a new run in another folder."
+        )
+
+
+def _numbered(parent: Path) -> list[Path]:
+    found = [path for path in parent.glob("*") if re.fullmatch("[0-9]+", path.name)]
+    return sorted(found, key=lambda path: int(path.name))

@@ -1,0 +1,176 @@
+"""Every setting of the brain. The defaults are those for one game that the brain has never met."""
+
+import difflib
+import math
+from collections.abc import Collection, Mapping
+from typing import Any, Literal, TypeVar
+
+import psutil
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
+
+from brain.errors import UserError
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Settings(BaseModel):
+    """A *decision* is one action chosen in one game. An *update* is one step of the optimizer."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    # What the brain sees
+    frame_shape: tuple[PositiveInt, ...] = Field((80, 80), min_length=2, max_length=3)
+    """Width and height of a frame, and its channels if it has several."""
+    frame_type: Literal["binary", "uint8"] = "binary"
+    """`binary` frames are stored at one bit a pixel; `uint8` frames hold 0 to 255."""
+    stack_depth: int = Field(4, ge=1, le=64)
+    """Frames in a state: those of the last decisions."""
+    frames_per_action: int = Field(1, ge=1, le=100)
+    """Decide on every k-th frame, and play action 0 in between."""
+
+    # The network
+    architecture: Literal["conv", "planes", "resnet18"] = "conv"
+    """Which of the built-in networks."""
+    widths: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (32, 64, 64, 512)
+    """Channels of the three convolutions of `conv`, and units of its dense layer."""
+    normalize: bool = True
+    """RMS normalisation before the dense layer's ReLU."""
+    dueling: bool = True
+    """Learn a state's value and each action's advantage apart."""
+    pixel_scale: float = Field(1.0, gt=0)
+    """What a lit pixel is worth to the first layer."""
+    initial_weights: Literal["he", "normal", "truncated_normal"] = "he"
+    """He initialisation, or either normal distribution with a deviation of 0.01."""
+    initial_bias: float = 0.0
+    """The first value of every bias."""
+
+    # The target of learning
+    gamma: float = Field(0.95, ge=0, le=1)
+    """What a reward is worth when it comes one decision later."""
+    n_steps: int = Field(3, ge=1, le=100)
+    """Real rewards in a return, at most, before the network's estimate takes over."""
+    double: bool = False
+    """Double DQN: the online network picks the next action, the target network values it."""
+    scale_rewards: bool = True
+    """Count rewards in the power of ten nearest to the largest seen."""
+    target_network: bool = True
+    """Value next states by a slow copy of the network."""
+    target_every: int = Field(4, ge=1)
+    """Updates between two moves of the target network."""
+    target_rate: float = Field(0.08, gt=0, le=1)
+    """How far it then moves towards the online network; 1 is a copy."""
+    average_rate: float = Field(0.003, gt=0, le=1)
+    """How far the average of the weights follows them per update; 1 means no average."""
+
+    # The optimizer
+    learning_rate: float = Field(5e-4, gt=0)
+    """Adam's rate, before its ramp and decay."""
+    ramp_updates: int = Field(100, ge=0)
+    """Updates over which the rate grows from nothing."""
+    decay_updates: int = Field(2000, ge=0)
+    """After u updates the rate is divided by 1 + u / this; 0 keeps it constant."""
+    adam_epsilon: float = Field(1e-6, gt=0)
+    """Adam's guard against division by zero."""
+    batch_size: int = Field(32, ge=1, le=8192)
+    """Transitions in one update."""
+    update_every: int = Field(4, ge=1)
+    """Decisions, summed over all games, per update."""
+
+    # Memory
+    replay_size: int = Field(200_000, ge=1)
+    """Transitions remembered."""
+    warmup: int = Field(1000, ge=0)
+    """Decisions before the first update."""
+    prioritized: bool = False
+    """Replay surprising transitions more often (proportional priorities)."""
+    priority_exponent: float = Field(0.6, ge=0, le=1)
+    """Alpha: a transition's priority is the size of its error to this power."""
+    importance_exponent: float = Field(0.4, ge=0, le=1)
+    """Beta, at the start: how much of the sampling bias importance weights undo."""
+    importance_updates: int = Field(50_000, ge=1)
+    """Updates over which beta grows to 1."""
+
+    # Exploration
+    epsilon_start: float = Field(1.0, ge=0, le=1)
+    """Chance of a random action at first."""
+    epsilon_end: float = Field(0.04, ge=0, le=1)
+    """Chance of a random action in the end."""
+    epsilon_decisions: int = Field(5000, ge=1)
+    """Decisions over which it moves from the one to the other."""
+
+    # Housekeeping
+    save_updates: int = Field(10_000, ge=1)
+    """Save after this many updates..."""
+    save_seconds: float = Field(30.0, gt=0)
+    """...or this many seconds, whichever comes first."""
+    keep_checkpoints: int = Field(3, ge=2)
+    """Checkpoints kept."""
+    fast_path: bool = True
+    """On a CPU, compute the first convolution once per distinct patch. Same function, faster."""
+
+    @property
+    def frame_bytes(self) -> int:
+        """The size of one stored frame."""
+        values = math.prod(self.frame_shape)
+        return math.ceil(values / 8) if self.frame_type == "binary" else values
+
+    @property
+    def state_shape(self) -> tuple[int, int, int]:
+        """The network's input: the stacked frames' channels lie side by side, oldest first."""
+        width, height, *channels = self.frame_shape
+        return width, height, math.prod(channels) * self.stack_depth
+
+
+# These shape the saved network or replay, so a run cannot change them.
+FIXED = frozenset(
+    {"frame_shape", "frame_type", "stack_depth", "frames_per_action", "architecture", "widths"}
+    | {"normalize", "dueling", "pixel_scale", "initial_weights", "initial_bias"}
+    | {"replay_size", "prioritized"}
+)
+
+
+def check_names(names: Collection[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            nearest = difflib.get_close_matches(str(name).lower(), known, n=1)
+            cure = f"Did you mean {nearest[0]}?" if nearest else "See docs/commands.md."
+            raise UserError(f"There is no setting {name!r}. {cure}")
+
+
+def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
+    """`model(**values)`, with its first fault told in one line."""
+    check_names(values, model.model_fields)
+    try:
+        return model.model_validate(values)
+    except ValidationError as faults:
+        fault = faults.errors()[0]
+        if fault["type"] == "value_error":
+            raise UserError(str(fault["ctx"]["error"])) from None
+        name = str(fault["loc"][0])
+        raise UserError(f"{name} = {values.get(name)!r}: {fault['msg']}.") from None
+
+
+def changes(saved: BaseModel, wanted: BaseModel, fixed: Collection[str]) -> list[str]:
+    """Say how `wanted` differs from a run's `saved` settings, and refuse what cannot change."""
+    found = []
+    for name, new in wanted:
+        if new != (old := getattr(saved, name)):
+            if name in fixed:
+                raise UserError(
+                    f"This run has {name} = {old}, which cannot change (you asked for {new}). "
+                    "Leave it out, or start a new run in another folder."
+                )
+            found.append(f"{name} changes from {old} to {new}.")
+    return found
+
+
+def check_memory(settings: Settings) -> None:
+    needed = settings.replay_size * settings.frame_bytes
+    present = psutil.virtual_memory().total
+    if needed > present:
+        raise UserError(
+            f"replay_size = {settings.replay_size} needs {needed / 1e9:,.1f} GB, and this "
+            f"computer has {present / 1e9:.1f} GB of memory. Choose a smaller replay_size."
+        )

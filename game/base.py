@@ -1,0 +1,159 @@
+"""What every game offers: many games side by side, and one game with a full screen."""
+
+import abc
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import BaseModel, ConfigDict
+
+from game import chance
+
+OUTCOME = np.dtype(
+    [("reward", "f8"), ("terminal", "?"), ("truncated", "?"), ("score", "f8"), ("won", "?")]
+)
+
+
+class Outcome(NamedTuple):
+    """What one step did to each game. `score` is the game's score so far."""
+
+    reward: np.ndarray
+    terminal: np.ndarray
+    truncated: np.ndarray
+    score: np.ndarray
+    won: np.ndarray
+
+
+class GameOptions(BaseModel):
+    """A game's own flags and rewards."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+    FLAGS: ClassVar[tuple[str, ...]] = ()  # these have a flag, and a run cannot change them
+    TRAINING_ONLY: ClassVar[tuple[str, ...]] = ()  # evaluation puts these back to their defaults
+
+    @classmethod
+    def spelt_out(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """`values`, with any name for a set of them replaced by its members."""
+        return dict(values)
+
+    def variant(self) -> str:
+        """A name for these options' run folder, if they should have their own."""
+        return ""
+
+
+class BaseGames(abc.ABC):
+    """`n` games side by side. All that changes is in `state`: arrays with one row per game."""
+
+    Options: ClassVar[type[GameOptions]] = GameOptions
+    action_names: ClassVar[tuple[str, ...]]
+    keys: ClassVar[dict[str, int]] = {}  # pygame's names for keys, and the actions that they mean
+    frames_per_second: ClassVar[float] = 30  # a person's speed
+    can_win: ClassVar[bool] = False
+    score_unit: ClassVar[str] = ""  # "pipes" gives --max-pipes and pipes per death
+    x_first: ClassVar[bool] = True  # whether frames are indexed [x, y], as pygame has it
+    has_array_state: ClassVar[bool] = True  # whether `state` is all there is, so games can rewind
+    resumes_exactly = True  # whether `export_state` is
+
+    def __init__(
+        self, n: int, seed: int | None = None, frames_per_action: int = 1, **options: Any
+    ) -> None:
+        self.n, self.frames_per_action = n, frames_per_action
+        self.options: Any = self.Options(**options)
+        self.state: dict[str, np.ndarray] = {"rng": chance.generators(n, seed)}
+
+    def step(self, actions: ArrayLike) -> Outcome:
+        """Play each game's action number, then action 0 for the rest of `frames_per_action`.
+
+        A game that has ended stays as it is until `reset`.
+        """
+        numbers, count = np.asarray(actions), len(self.action_names)
+        whole = numbers.shape == (self.n,) and numbers.dtype.kind in "iub"
+        if not whole or numbers.min() < 0 or numbers.max() >= count:
+            raise ValueError(f"Give {self.n} action numbers from 0 to {count - 1}, not {actions}.")
+        outcomes = np.zeros(self.n, OUTCOME)
+        self._step(numbers.astype(np.int64), outcomes)
+        return Outcome(*(outcomes[name] for name in Outcome._fields))
+
+    def reset(self, mask: ArrayLike | None = None) -> None:
+        """Start anew the games where `mask` is true, or all."""
+        self._reset(np.flatnonzero(np.broadcast_to(True if mask is None else mask, self.n)))
+
+    @abc.abstractmethod
+    def _step(self, actions: np.ndarray, outcomes: np.ndarray) -> None: ...
+
+    @abc.abstractmethod
+    def _reset(self, which: np.ndarray) -> None: ...
+
+    @abc.abstractmethod
+    def frames(self) -> np.ndarray:
+        """What the brain sees of each game: `preprocess(screen(i))`, drawn straight at 80x80."""
+
+    @abc.abstractmethod
+    def screen(self, index: int = 0) -> np.ndarray:
+        """One game's full screen, as `preprocess` takes it."""
+
+    @abc.abstractmethod
+    def picture(self, index: int = 0, progress: float = 1.0) -> np.ndarray:
+        """One game as people see it, RGB and x first, `progress` of the way through its step."""
+
+    def steer(self, wish: int | None) -> tuple[int, int | None]:
+        """From a person's last key, the action to play now and the wish that remains."""
+        return wish or 0, None
+
+    def keep(self, mask: np.ndarray) -> None:
+        """Drop the games where `mask` is false."""
+        self.state = {name: rows[mask] for name, rows in self.state.items()}
+        self.n = len(self.state["rng"])
+
+    def export_state(self) -> dict[str, Any]:
+        return {name: rows.copy() for name, rows in self.state.items()}
+
+    def restore_state(self, state: Mapping[str, Any]) -> None:
+        for name, rows in self.state.items():
+            if (state[name].shape, state[name].dtype) != (rows.shape, rows.dtype):
+                raise ValueError(f"That state is of another game, maze or number of games ({name}).")
+        self.state = {name: state[name].copy() for name in self.state}
+
+
+class BaseGameState:
+    """One game, a frame at a time. It restarts by itself after an ending."""
+
+    Games: ClassVar[type[BaseGames]]
+
+    def __init__(self, seed: int | None = None, **options: Any) -> None:
+        self.games = self.Games(1, seed, **options)
+        self.score = 0  # of the game that the last step was part of
+        self.won = self.truncated = False  # how that step ended the game, if it did
+
+    def frame_step(self, action: ArrayLike) -> tuple[np.ndarray, float, bool]:
+        """Play a one-hot action; return the screen, the reward and whether the game ended."""
+        given, count = np.asarray(action).tolist(), len(self.games.action_names)
+        if not isinstance(given, list) or (len(given), given.count(1), given.count(0)) != (
+            count,
+            1,
+            count - 1,
+        ):
+            raise ValueError(f"The action must be one-hot, of length {count}, not {action!r}.")
+        outcome = self.games.step([given.index(1)])
+        self.score, self.won = int(outcome.score[0]), bool(outcome.won[0])
+        self.truncated = bool(outcome.truncated[0])
+        ended = bool(outcome.terminal[0]) or self.truncated
+        if ended:
+            self.games.reset()
+        return self.games.screen(), float(outcome.reward[0]), ended
+
+    def reset(self) -> np.ndarray:
+        """Start a new game, and return its first screen."""
+        self.games.reset()
+        self.score, self.won, self.truncated = 0, False, False
+        return self.games.screen()
+
+    def export_state(self) -> dict[str, Any]:
+        return {"games": self.games.export_state(), "last": [self.score, self.won, self.truncated]}
+
+    def restore_state(self, state: Mapping[str, Any]) -> None:
+        self.games.restore_state(state["games"])
+        self.score, self.won, self.truncated = state["last"]

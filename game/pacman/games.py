@@ -1,0 +1,160 @@
+"""Pac-Man for many games, and for one."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal
+
+import cv2
+import numpy as np
+from pydantic import Field, field_validator, model_validator
+
+from game.base import BaseGames, BaseGameState, GameOptions
+from game.chance import uniform
+from game.pacman import camera, generator, maze, rules
+from game.pacman.maze import Maze
+
+DEFAULT_LAYOUT = "medium"
+REWARD_SETS = {
+    "default": rules.Rewards(0.2, 0.2, ghost=0, win=1, death=-2, wall=-0.06, idle=0),
+    "classic": rules.Rewards(2, 3, ghost=6, win=10, death=-15, wall=0, idle=-2),
+}
+
+
+class Options(GameOptions):
+    FLAGS = ("layout", "ghosts", "view")
+    TRAINING_ONLY = ("varied_starts",)
+
+    layout: Maze = Field(DEFAULT_LAYOUT, validate_default=True)  # type: ignore[assignment]
+    """small, medium, large, random (a new maze for each game) or a .lay file."""
+    ghosts: Literal["random", "chase"] = "random"
+    """random, or chase: ghosts mostly head for Pac-Man."""
+    view: Literal["camera", "planes", "colour"] = "camera"
+    """What the brain sees: camera, planes or colour. The recipes set it."""
+    varied_starts: float = Field(0.0, ge=0, le=1)
+    """The share of games that begin somewhere else, with part of the food gone."""
+    rewards: Literal["default", "classic"] = "default"
+    """A named set of the rewards below."""
+    pellet_reward: float
+    """For a pellet."""
+    capsule_reward: float
+    """For a capsule."""
+    ghost_reward: float
+    """For eating a ghost."""
+    win_reward: float
+    """For clearing the maze."""
+    death_reward: float
+    """For being caught."""
+    wall_reward: float
+    """For walking into a wall."""
+    idle_reward: float
+    """For a step that scores nothing, and that he survives."""
+
+    @classmethod
+    def spelt_out(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        named = REWARD_SETS.get(str(values.get("rewards")))
+        members = named._asdict() if named else {}
+        return {f"{name}_reward": value for name, value in members.items()} | dict(values)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_rewards(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        return cls.spelt_out({"rewards": "default", **values})
+
+    @field_validator("layout", mode="before")
+    @classmethod
+    def _read(cls, layout: Any) -> Any:
+        if isinstance(layout, dict) and layout.get("rows"):  # as a run carries it
+            return maze.parse("\n".join(layout["rows"]), layout["name"])
+        return maze.load(layout) if isinstance(layout, str | os.PathLike) else layout
+
+    def variant(self) -> str:
+        return "" if self.layout == maze.load(DEFAULT_LAYOUT) else self.layout.name
+
+
+class Games(BaseGames):
+    Options = Options
+    action_names = ("left", "right", "up", "down")
+    keys: ClassVar = {"left": 0, "right": 1, "up": 2, "down": 3, "a": 0, "d": 1, "w": 2, "s": 3}
+    frames_per_second = 6
+    can_win = True
+
+    def __init__(
+        self, n: int, seed: int | None = None, frames_per_action: int = 1, **options: Any
+    ) -> None:
+        super().__init__(n, seed, frames_per_action, **options)
+        names = rules.Rewards._fields
+        self._rewards = rules.Rewards(*(getattr(self.options, f"{name}_reward") for name in names))
+        layout = self.options.layout
+        self._cells = layout.cells() if layout.rows else None
+        self._homes = np.array(layout.places("P") + layout.places(maze.GHOSTS))
+        shape = generator.LARGEST if self._cells is None else self._cells.shape
+        actors = len(self._homes) or 1 + generator.MOST_GHOSTS
+        self.state |= {
+            "game": np.zeros(n, rules.GAME),
+            "cells": np.zeros((n, *shape), np.uint8),
+            "actors": np.zeros((n, actors), rules.ACTOR),
+        }
+        self.reset()
+
+    def _arrays(self) -> tuple[np.ndarray, ...]:
+        return tuple(self.state[name] for name in ("game", "cells", "actors", "rng"))
+
+    def _step(self, actions: np.ndarray, outcomes: np.ndarray) -> None:
+        chase = self.options.ghosts == "chase"
+        rules.step(self._arrays(), actions, self.frames_per_action, chase, self._rewards, outcomes)
+
+    def _reset(self, which: np.ndarray) -> None:
+        for index in which:
+            game, cells, actors, rng = (rows[index] for rows in self._arrays())
+            if self._cells is None:
+                generator.generate(game, cells, actors, rng)
+            else:
+                cells[:] = self._cells
+                game["width"], game["height"], game["ghosts"] = *cells.shape, len(actors) - 1
+                actors["home_x"], actors["home_y"] = self._homes.T
+            if self.options.varied_starts and uniform(rng) < self.options.varied_starts:
+                generator.vary_start(game, cells, actors, rng)
+            rules.begin(game, cells, actors)
+
+    def frames(self) -> np.ndarray:
+        if self.options.view == "camera":
+            return camera.frames(*self._arrays()[:3])
+        view = self._planes if self.options.view == "planes" else self._small_picture
+        return np.stack([view(index) for index in range(self.n)])
+
+    def _planes(self, index: int) -> np.ndarray:
+        """Wall, pellet, capsule, Pac-Man, ghost and scared ghost, at one pixel a cell."""
+        cells = self.state["cells"][index]
+        planes = np.zeros((*cells.shape, 6), bool)
+        planes[..., :3] = cells[..., None] == (maze.WALL, maze.PELLET, maze.CAPSULE)
+        for number, actor in enumerate(self._actors(index)):
+            planes[actor["x"], actor["y"], 4 + (actor["scared"] > 0) if number else 3] = True
+        return planes
+
+    def _small_picture(self, index: int) -> np.ndarray:
+        return cv2.resize(self.picture(index), None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+
+    def _actors(self, index: int) -> np.ndarray:
+        return self.state["actors"][index, : 1 + self.state["game"][index]["ghosts"]]
+
+    def screen(self, index: int = 0) -> np.ndarray:
+        frame = camera.frames(*(rows[index : index + 1] for rows in self._arrays()[:3]))[0]
+        return cv2.cvtColor(frame, cv2.COLOR_GRAY2RGB)
+
+    def picture(self, index: int = 0, progress: float = 1.0) -> np.ndarray:
+        from game.pacman import scenery  # training does without pygame
+
+        return scenery.picture(self.state["cells"][index], self._actors(index), progress)
+
+    def steer(self, wish: int | None) -> tuple[int, int | None]:
+        """He keeps going, and takes the turn that was asked for as soon as there is one."""
+        cells, pacman = self.state["cells"][0], self.state["actors"][0, 0]
+        heading = int(pacman["heading"])
+        if wish is None:
+            return heading % rules.NO_HEADING, None
+        can_turn = rules.is_open(cells, pacman["x"] + rules.DX[wish], pacman["y"] + rules.DY[wish])
+        return (wish if can_turn or heading == rules.NO_HEADING else heading), wish
+
+
+class GameState(BaseGameState):
+    Games = Games

@@ -1,0 +1,165 @@
+"""Random mazes, and varied starts on any maze.
+
+A maze begins as rows of corridor, joined by shafts as the joints lie in a brick wall. Stretches
+of the rows are then walled up, wherever that leaves the maze in one piece. Left mirrors right.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from game.chance import below, uniform
+from game.pacman.maze import CAPSULE, EMPTY, PELLET, WALL
+from game.pacman.rules import DX, DY, is_open
+
+LARGEST, MOST_GHOSTS = (29, 27), 4
+SAFE_DISTANCE = 4  # from Pac-Man's start to any ghost's
+
+
+@njit(cache=True)
+def generate(game: Any, all_cells: np.ndarray, actors: np.ndarray, rng: np.ndarray) -> None:
+    size = uniform(rng) ** 2  # small mazes are the commoner, since they teach more per step
+    width = 11 + below(rng, 11) + int(size * 9)
+    height = 7 + 2 * int(size * 9 + 2 * uniform(rng))
+    all_cells.fill(WALL)
+    cells = all_cells[:width, :height]
+
+    rows = _lay_corridors(cells, rng)
+    game["width"], game["height"] = width, height
+    game["ghosts"] = min(1 + int(width * height / 280 + 1.3 * uniform(rng)), MOST_GHOSTS)
+    house = _build_house(cells, rng) if uniform(rng) < 0.7 else -1
+    dead_ends = 0.15 if uniform(rng) < 0.25 else 0.0
+    for _ in range(below(rng, 1 + width * height // 8)):
+        _try_wall(all_cells, cells, rows[below(rng, len(rows))], uniform(rng) < dead_ends, rng)
+    for _ in range(below(rng, 4) if uniform(rng) < 0.3 else 0):  # open areas
+        x, y = _any_pellet(all_cells, rng)
+        _fill(cells, x, y, min(x + 1 + below(rng, 3), width - 2), min(y + 1, height - 2), PELLET)
+
+    for number in range(1, 1 + game["ghosts"]):
+        x = (width - 1) // 2 - 1 if number % 2 else width // 2 + 1
+        place = (x, house) if house >= 0 else _any_pellet(all_cells, rng)
+        actors[number]["home_x"], actors[number]["home_y"] = place
+    _place_pacman(game, all_cells, actors, rng)
+    for _ in range(below(rng, 3 + 2 * (size > 0.3))):
+        x, y = _any_pellet(all_cells, rng)
+        cells[x, y] = CAPSULE
+
+
+@njit(cache=True)
+def vary_start(game: Any, cells: np.ndarray, actors: np.ndarray, rng: np.ndarray) -> None:
+    """Begin as if late in a game: somewhere else, with whole parts of the maze already eaten."""
+    if np.count_nonzero(cells == PELLET) < 2:
+        return
+    _place_pacman(game, cells, actors, rng)
+    spared_x, spared_y = _any_pellet(cells, rng)
+    for _ in range(1 + below(rng, 12)):
+        x, y, reach = below(rng, game["width"]), below(rng, game["height"]), 3 + below(rng, 8)
+        for i in range(max(x - reach, 0), min(x + reach, game["width"])):
+            for j in range(max(y - reach, 0), min(y + reach, game["height"])):
+                if cells[i, j] != WALL:
+                    cells[i, j] = EMPTY
+    cells[spared_x, spared_y] = PELLET
+
+
+@njit(cache=True)
+def _place_pacman(game: Any, cells: np.ndarray, actors: np.ndarray, rng: np.ndarray) -> None:
+    x = y = 0
+    for _ in range(50):
+        x, y = _any_pellet(cells, rng)
+        nearest = SAFE_DISTANCE
+        for ghost in actors[1 : 1 + game["ghosts"]]:
+            nearest = min(nearest, abs(ghost["home_x"] - x) + abs(ghost["home_y"] - y))
+        if nearest == SAFE_DISTANCE:
+            break
+    actors[0]["home_x"], actors[0]["home_y"], cells[x, y] = x, y, EMPTY
+
+
+@njit(cache=True)
+def _any_pellet(cells: np.ndarray, rng: np.ndarray) -> tuple[int, int]:
+    while True:
+        x, y = below(rng, cells.shape[0]), below(rng, cells.shape[1])
+        if cells[x, y] == PELLET:
+            return x, y
+
+
+@njit(cache=True)
+def _fill(cells: np.ndarray, left: int, top: int, right: int, bottom: int, kind: int) -> None:
+    """Fill a box, its edges included, and its mirror image."""
+    for x in range(left, right + 1):
+        for y in range(top, bottom + 1):
+            cells[x, y] = cells[len(cells) - 1 - x, y] = kind
+
+
+@njit(inline="always")
+def _lay_corridors(cells: np.ndarray, rng: np.ndarray) -> list[int]:
+    width, height = cells.shape
+    tall, spread = uniform(rng) < 0.2 + height / 40, 2 + below(rng, 5)
+    rows = [1]
+    while rows[-1] < height - 2:
+        row = rows[-1] + 2 + (below(rng, 3) if tall else 0)
+        rows.append(row if row < height - 3 else height - 2)
+        x = 1
+        while x < (width - 1) // 2 + width % 2:
+            _fill(cells, x, rows[-2], x, rows[-1], PELLET)
+            x += 2 + below(rng, spread)
+    for row in rows:
+        _fill(cells, 1, row, width // 2, row, PELLET)
+    return rows
+
+
+@njit(inline="always")
+def _build_house(cells: np.ndarray, rng: np.ndarray) -> int:
+    """A room with one door and a corridor all around it. Returns its row."""
+    width, height = cells.shape
+    middle, y = (width - 1) // 2, 3 + 2 * below(rng, (height - 5) // 2)
+    left, door = middle - 1 - (width > 20) * below(rng, 3), y - 1 + 2 * below(rng, 2)
+    _fill(cells, left - 2, y - 2, middle, y + 2, PELLET)
+    _fill(cells, left - 1, y - 1, middle, y + 1, WALL)
+    _fill(cells, left, y, middle, y, EMPTY)
+    _fill(cells, middle, door, middle, door, EMPTY)
+    return y
+
+
+@njit(inline="always")
+def _try_wall(
+    all_cells: np.ndarray, cells: np.ndarray, y: int, dead_end: bool, rng: np.ndarray
+) -> None:
+    """Wall up a row from one junction to the next, or just one cell to make a dead end."""
+    left = right = 2 + below(rng, len(cells) // 2 - 1)
+    if not _is_passage(cells, left, y):
+        return
+    while not dead_end and _is_passage(cells, left - 1, y):
+        left -= 1
+    while not dead_end and _is_passage(cells, right + 1, y):
+        right += 1
+    _fill(cells, left, y, right, y, WALL)
+    ways_out = min(_exits(cells, left - 1, y), _exits(cells, right + 1, y))
+    if (ways_out < 2 and not dead_end) or not _is_connected(all_cells, rng):
+        _fill(cells, left, y, right, y, PELLET)
+
+
+@njit(cache=True)
+def _is_passage(cells: np.ndarray, x: int, y: int) -> bool:
+    level = is_open(cells, x - 1, y) and is_open(cells, x + 1, y)
+    return level and cells[x, y] == PELLET and _exits(cells, x, y) == 2
+
+
+@njit(cache=True)
+def _exits(cells: np.ndarray, x: int, y: int) -> int:
+    count = 0
+    for heading in range(4):
+        count += is_open(cells, x + DX[heading], y + DY[heading])
+    return count
+
+
+@njit(cache=True)
+def _is_connected(cells: np.ndarray, rng: np.ndarray) -> bool:
+    unvisited, to_visit = cells.copy(), [_any_pellet(cells, rng)]
+    while to_visit:
+        x, y = to_visit.pop()
+        if unvisited[x, y] != WALL:
+            unvisited[x, y] = WALL
+            for heading in range(4):
+                to_visit.append((x + DX[heading], y + DY[heading]))
+    return bool((unvisited == WALL).all())

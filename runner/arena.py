@@ -1,0 +1,65 @@
+"""The games that a brain trains on: stepped together, and restarted as they end."""
+
+from typing import Any
+
+import numpy as np
+
+from brain import UserError
+from game.base import Outcome
+from runner.plan import Plan
+from runner.seeds import Use, seed_for
+
+
+class Arena:
+    def __init__(self, plan: Plan, seed: int) -> None:
+        self._training, count = plan.training, plan.training.games
+        self.games = plan.make_games(count, seed_for(Use.TRAINING, seed))
+        if plan.training.rewind_share and not self.games.has_array_state:
+            raise UserError("rewind_share must be 0 for this game: it cannot be rewound.")
+        self._rng = np.random.default_rng(seed_for(Use.REWINDING, seed))
+        self._lengths = np.zeros(count, int)  # decisions since each game began or was rewound
+        self._practice = np.zeros(count, bool)
+        self._past: list[dict[str, np.ndarray]] = []  # the games' last states, oldest first
+
+    def step(self, actions: np.ndarray) -> tuple[Outcome, list[tuple[float, int, bool]]]:
+        """Also returns the score, length and win of each game that ended, practice aside."""
+        if self._training.rewind_share:
+            self._past = [*self._past, self.games.export_state()][-self._training.rewind_steps :]
+        outcome = self.games.step(actions)
+        self._lengths += 1
+        ended = outcome.terminal | outcome.truncated
+        if not ended.any():
+            return outcome, []
+        counted = ended & ~self._practice
+        columns = outcome.score, self._lengths, outcome.won
+        finished = list(zip(*(column[counted].tolist() for column in columns), strict=True))
+
+        lucky = self._rng.random(len(ended)) < self._training.rewind_share
+        rewound = outcome.terminal & ~outcome.won & lucky
+        for index in np.flatnonzero(rewound):
+            self._rewind(index)
+        self.games.reset(ended & ~rewound)
+        self._practice[ended], self._lengths[ended] = rewound[ended], 0
+        return outcome, finished
+
+    def _rewind(self, index: int) -> None:
+        most = len(self._past)
+        back = min(self._rng.integers(most // 2, most) + 1, self._lengths[index])
+        for name, rows in self._past[-back].items():
+            if name != "rng":  # the luck is new
+                self.games.state[name][index] = rows[index]
+
+    def export_state(self) -> dict[str, Any]:
+        return {
+            "games": self.games.export_state(),
+            "rng": [self._rng.bit_generator.state],
+            "lengths": self._lengths,
+            "practice": self._practice,
+            "past": {str(number): state for number, state in enumerate(self._past)},
+        }
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        self.games.restore_state(state["games"])
+        self._rng.bit_generator.state = state["rng"][0]
+        self._lengths, self._practice = state["lengths"], state["practice"]
+        self._past = [state["past"][str(number)] for number in range(len(state["past"]))]

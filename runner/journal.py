@@ -1,0 +1,116 @@
+"""The record of a run: its logs, its evaluations, and the networks worth keeping."""
+
+import collections
+import importlib.util
+import logging
+import math
+import statistics
+import time
+from collections.abc import Callable
+from typing import Any
+
+from brain import BrainDQN
+from brain.network_folder import SavedNetwork
+from runner import evaluation, logs
+from runner.plan import Plan
+from runner.seeds import Use, seed_for
+
+log = logging.getLogger(__name__)
+FIRST_EARLY_STEP = 4000
+
+
+class Journal:
+    def __init__(self, plan: Plan, brain: BrainDQN, started: float) -> None:
+        self._plan, self._brain, self._folder = plan.plain(), brain, brain.keeper.folder
+        self._started = started  # by `time.time()`, as if the run had never been stopped
+        self._step = -1  # the last one that was looked at
+        self._recent: collections.deque[float] = collections.deque(maxlen=100)
+        self._metrics = logs.Table(self._folder.path / "metrics.csv", logs.METRICS)
+        self._episodes = logs.Table(self._folder.path / "episodes.csv", logs.EPISODES)
+        brain.attach("journal", self)
+        for name, table in (("metrics", self._metrics), ("episodes", self._episodes)):
+            brain.attach(name, table)
+            table.open(brain.timeStep)
+        best = self._folder.best
+        self.best_rank = SavedNetwork.read(best).about.rank if best.exists() else ()
+        actions = evaluation.random_play(brain.actions)
+        self.random_score = self._evaluate(actions, lambda: None).rank[1]
+        self._events = None
+        if importlib.util.find_spec("tensorboard"):
+            from runner.events import Events
+
+            self._events = Events(self._folder.path / "tensorboard", brain.timeStep)
+
+    @property
+    def recent_score(self) -> float:
+        return statistics.fmean(self._recent) if self._recent else math.nan
+
+    def note_games(self, finished: list[tuple[float, int, bool]]) -> None:
+        step = self._brain.timeStep + self._plan.training.games
+        self._episodes.add((step, *game) for game in finished)
+        self._recent.extend(score for score, _, _ in finished)
+
+    def catch_up(self, meanwhile: Callable[[], None]) -> None:
+        """Do what has fallen due since the last call. If `meanwhile` raises, it stays due."""
+        training, before, step = self._plan.training, self._step, self._brain.timeStep
+        rank = None
+        if max(before, 0) // training.eval_every < step // training.eval_every:
+            rank = self._evaluate(self._brain.trainer.learner.average, meanwhile).rank
+        early = (FIRST_EARLY_STEP * 2**n // 2 if n else 0 for n in range(training.early_networks))
+        with self._folder.saving():
+            if any(before < mark <= step for mark in early):
+                self._brain.keeper.network().write(self._folder.path / "early" / str(step))
+            if rank:
+                self._keep_if_best(rank)
+            if rank or max(before, 0) // training.log_every < step // training.log_every:
+                self._write_row(*(rank or (math.nan, math.nan)))
+        self._step = step
+
+    def _evaluate(
+        self, q_values: evaluation.QValues, meanwhile: Callable[[], None]
+    ) -> evaluation.Results:
+        training, seed = self._plan.training, seed_for(Use.CHOOSING_BEST, self._brain.about.seed)
+        games, steps = training.eval_games, training.eval_steps
+        return evaluation.evaluate(
+            self._plan, q_values, games, seed, steps, after_step=lambda _: meanwhile()
+        )
+
+    def _keep_if_best(self, rank: tuple[float, float]) -> None:
+        is_best = rank >= self.best_rank  # a tie goes to the newer
+        if is_best:
+            self._brain.keeper.network(rank).write(self._folder.best)
+            self.best_rank = rank
+        verdict = ", the best so far" * is_best
+        log.debug("Decision %d evaluates at %s%s.", self._brain.timeStep, self.told(rank), verdict)
+
+    def told(self, rank: tuple[float, ...]) -> str:
+        if not rank:
+            return "none yet"
+        return f"{rank[1]:,.1f}" + f" ({rank[0]:.0%} won)" * self._plan.program.games.can_win
+
+    def _write_row(self, eval_wins: float, eval_score: float) -> None:
+        brain, trainer = self._brain, self._brain.trainer
+        wins = eval_wins if self._plan.program.games.can_win else math.nan
+        row = (
+            *(brain.timeStep, time.time() - self._started, trainer.learner.updates, brain.epsilon),
+            *(trainer.loss, trainer.mean_q, self.recent_score, eval_score, wins),
+        )
+        self._metrics.add([row])
+        self._metrics.flush()
+        self._episodes.flush()
+        brain.keeper.unsaved = True
+        if self._events:
+            self._events.add(dict(zip(logs.METRICS, row, strict=True)))
+
+    def close(self) -> None:
+        if self._events:
+            self._events.close()
+
+    def export_state(self) -> dict[str, Any]:
+        seconds = time.time() - self._started
+        return {"step": self._step, "recent": list(self._recent), "seconds": seconds}
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        self._step = state["step"]
+        self._recent.extend(state["recent"])
+        self._started -= state["seconds"]

@@ -1,0 +1,39 @@
+"""Networks as Keras's own files, out and back in."""
+
+import tempfile
+import zipfile
+from pathlib import Path
+
+import numpy as np
+
+from brain import Settings, UserError
+from brain.backend import keras
+from brain.network_folder import Description, SavedNetwork, replace_file
+from brain.q_function import QFunction
+
+
+def export(model: keras.Model, out: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        written = Path(scratch, out.name)
+        if out.suffix == ".keras":
+            model.save(written)
+        else:
+            model.save_weights(written)
+        replace_file(out, written.read_bytes())
+
+
+def starting_weights(source: SavedNetwork | Path, actions: int, settings: Settings) -> list[np.ndarray]:
+    """The weights of `source`, checked against the network that the settings describe."""
+    network = QFunction(Description(actions=actions, settings=settings))
+    if isinstance(source, SavedNetwork):
+        network.set_weights(source.weights)
+        return source.weights
+    try:
+        # Only the weights are read. The file's own description of a model could run code.
+        network.model.load_weights(source)
+    except (OSError, ValueError, KeyError, zipfile.BadZipFile) as error:
+        raise UserError(
+            f"{source} is damaged, or holds another network than this run's settings describe. "
+            "Use the same game, recipe and widths as the run that exported it."
+        ) from error
+    return network.model.get_weights()

@@ -1,0 +1,89 @@
+"""Find the saved network that a command means, and the game to play it on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from brain import UserError
+from brain.network_folder import NETWORK_FILE, SavedNetwork
+from brain.run_folder import RunFolder
+from brain.settings import check_names, validated
+from runner.plan import Plan
+from runner.program import Program, typed_command
+
+if TYPE_CHECKING:
+    from brain.q_function import QFunction
+
+
+def usual_folder(program: Program, asked: Mapping[str, Any]) -> Path:
+    """Where a run with these flags goes when there is no --dir."""
+    options = program.games.Options
+    flags = {name: value for name, value in asked.items() if name in options.FLAGS}
+    return program.default_folder(validated(options, flags))
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The flags that pick a network, and the game's options to try it with."""
+
+    program: Program
+    asked: Mapping[str, Any]
+    folder: Path | None = None
+    pretrained: bool = False
+    latest: bool = False
+    step: int | None = None
+    device: str = "auto"
+
+    def run_folder(self) -> RunFolder:
+        if self.pretrained:
+            if self.folder or self.latest or self.step is not None:
+                raise UserError("--pretrained goes with none of --dir, --latest and --step.")
+            return RunFolder(self.program.pretrained_folder)
+        if self.folder:
+            return RunFolder(self.folder)
+        own = usual_folder(self.program, self.asked)
+        return RunFolder(own if own.exists() else self.program.default_folder())
+
+    def read(self) -> SavedNetwork:
+        run = self.run_folder()
+        if not (run.path / NETWORK_FILE).exists() and not run.holds_run():
+            train = typed_command(*(("--dir", self.folder) if self.folder else ()))
+            shipped = ", or add --pretrained" * self.program.pretrained_folder.exists()
+            raise UserError(f"There is no run in {run.path} yet. Train one with `{train}`{shipped}.")
+        if self.step is None:
+            return run.network(latest=self.latest)
+        if not (kept := run.early_networks()):
+            raise UserError(f"{run.path} has kept no early networks. Leave out --step.")
+        return SavedNetwork.read(kept[min(kept, key=lambda step: abs(step - (self.step or 0)))])
+
+    def plan(self, network: SavedNetwork) -> Plan:
+        check_names(self.asked, self.program.games.Options.model_fields)
+        plan = Plan.saved(self.program, network.about, self.asked).plain(but=list(self.asked))
+        if (shape := plan.make_games(1).frames().shape[1:]) != plan.settings.frame_shape:
+            raise UserError(
+                f"This network takes frames of shape {plan.settings.frame_shape}, and this game "
+                f"gives {shape}. It can only play a maze of the size and view it was trained on."
+            )
+        return plan
+
+    def load(self, network: SavedNetwork) -> "QFunction":
+        """This is where TensorFlow is loaded."""
+        from brain.backend import choose_device
+        from brain.q_function import QFunction
+
+        choose_device(self.device)
+        return QFunction.load(network)
+
+
+def find_start(program: Program, init_from: str) -> SavedNetwork | Path:
+    """What --init-from names: a saved network, or a Keras file."""
+    path = program.pretrained_folder if init_from == "pretrained" else Path(init_from).expanduser()
+    if path.is_dir():
+        return RunFolder(path).network()
+    if not (path.is_file() and path.name.endswith((".keras", ".weights.h5"))):
+        raise UserError(
+            f"--init-from {init_from}: name a run's folder, an existing .keras or .weights.h5 "
+            "file, or pretrained."
+        )
+    return path

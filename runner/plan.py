@@ -1,0 +1,159 @@
+"""The settings of a run, gathered from the script, the recipe, the run itself and the flags."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+import numpy as np
+from pydantic import BaseModel, Field
+
+from brain import Settings, UserError
+from brain.network_folder import Description
+from brain.settings import FIXED, changes, check_names, validated
+from game.base import BaseGames, GameOptions
+from runner import recipes
+from runner.program import Program
+
+MAX_FILE_BYTES = 100_000
+
+
+class Training(BaseModel):
+    """The runner's own settings. The defaults suit a game that is drawn one screen at a time."""
+
+    model_config = Settings.model_config
+
+    games: int = Field(1, ge=1, le=4096)
+    """Games played side by side."""
+    budget: int = Field(100_000, ge=1)
+    """Decisions after which a run is finished, unless --steps or --minutes is given."""
+    log_every: int = Field(1000, ge=1)
+    """Decisions between two rows of metrics.csv."""
+    eval_every: int = Field(10_000, ge=1)
+    """Decisions between two evaluations."""
+    eval_games: int = Field(10, ge=1, le=4096)
+    """Games in each."""
+    eval_steps: int = Field(300, ge=1)
+    """Decisions after which each of those games is stopped."""
+    early_networks: int = Field(10, ge=0, le=30)
+    """Networks kept for `watch --step`: at 0 and 4,000 decisions, and at each doubling."""
+    rewind_share: float = Field(0.0, ge=0, lt=1)
+    """The share of lost games that go on from a little before the loss, for practice."""
+    rewind_steps: int = Field(10, ge=1, le=200)
+    """How many decisions they go back, at most."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    program: Program
+    settings: Settings
+    training: Training
+    options: GameOptions
+
+    @classmethod
+    def new(cls, program: Program, asked: Mapping[str, Any]) -> "Plan":
+        plan = cls._of(program, program.settings, asked)
+        frame = plan.make_games(1).frames()[0]
+        binary = frame.dtype == np.bool_ or frame.ndim == 2
+        seen = {"frame_shape": frame.shape, "frame_type": "binary" if binary else "uint8"}
+        return cls._of(program, plan.values(), seen)
+
+    @classmethod
+    def saved(cls, program: Program, about: Description, asked: Mapping[str, Any]) -> "Plan":
+        """A saved run's or network's own plan, with `asked` laid over it."""
+        if (game := about.notes.get("game")) != program.name:
+            whose = f"the game {game!r}" if game else "a BrainDQN in a loop of its own"
+            raise UserError(
+                f"That folder holds a run of {whose}, not of {program.name!r}. Use another --dir."
+            )
+        own = dict(about.settings) | about.notes["training"] | about.notes["options"]
+        return cls._of(program, own, asked)
+
+    @classmethod
+    def _of(cls, program: Program, *layers: Mapping[str, Any]) -> "Plan":
+        models: list[Any] = [Settings, Training, program.games.Options]
+        values: dict[str, Any] = {}
+        for layer in layers:
+            values |= program.games.Options.spelt_out(layer)
+        check_names(values, [name for model in models for name in model.model_fields])
+        shares = [{k: v for k, v in values.items() if k in m.model_fields} for m in models]
+        return cls(program, *map(validated, models, shares))
+
+    def values(self) -> dict[str, Any]:
+        return dict(self.settings) | dict(self.training) | dict(self.options)
+
+    def notes(self) -> dict[str, Any]:
+        """What the brain is to save, so that `saved` can rebuild this plan."""
+        return {
+            "game": self.program.name,
+            "options": self.options.model_dump(mode="json"),
+            "training": self.training.model_dump(mode="json"),
+        }
+
+    def changes_from(self, earlier: "Plan") -> list[str]:
+        """Refuse what a run cannot change, and list the rest. The brain logs its own."""
+        found = changes(earlier.options, self.options, self.options.FLAGS)
+        found += changes(earlier.training, self.training, {"games"})
+        changes(earlier.settings, self.settings, FIXED)
+        return found
+
+    def plain(self, but: Sequence[str] = ()) -> "Plan":
+        """This plan with the game as it really is, without training's variations."""
+        fields = type(self.options).model_fields
+        plain = {name: fields[name].default for name in self.options.TRAINING_ONLY if name not in but}
+        return self._of(self.program, self.values(), plain)
+
+    def make_games(self, count: int, seed: int | None = None, skip: bool = True) -> BaseGames:
+        """Games whose step is one decision or, without `skip`, one frame."""
+        frames = self.settings.frames_per_action if skip else 1
+        return self.program.games(count, seed, frames, **dict(self.options))
+
+
+def asked_for(
+    program: Program,
+    recipe: str | None = None,
+    config: Path | None = None,
+    assignments: Sequence[str] = (),
+    flags: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """What the command line asks for, the later over the earlier."""
+    layers = [recipes.values(program, recipe) if recipe else {}, _read(config) if config else {}]
+    layers += [dict(map(_assignment, assignments)), dict(flags or {})]
+    spelt_out = program.games.Options.spelt_out
+    return {k: v for layer in layers for k, v in spelt_out(layer).items() if v is not None}
+
+
+def _assignment(text: str) -> tuple[str, Any]:
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise UserError(f"--set {text}: write it as key=value, such as --set gamma=0.9.")
+    # The settings' own types turn the text into numbers and truth values.
+    is_list = value.startswith(("[", "(")) or name.lower() == "widths"
+    return _key(name), value.strip("[]()").split(",") if is_list else value.strip("\"'")
+
+
+def _key(name: str) -> str:
+    return name.lower().replace("-", "_")
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise UserError(f"{path} is too large for settings: the limit is {MAX_FILE_BYTES:,} bytes.")
+    text = charset_normalizer.from_path(
+        path, threshold=10, cp_isolation=["utf_8", "utf_16", "cp1252"], enable_fallback=False
+    ).best()
+    if text is None:
+        raise UserError(f"{path} is not a text file. Save the settings as plain text.")
+    try:
+        table = tomllib.loads("\n".join(str(text).splitlines()))
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{path} is not valid TOML: {error}. Write lines like gamma = 0.9.") from None
+    for name, value in table.items():
+        if isinstance(value, dict):
+            raise UserError(f"{path}: remove the [{name}] heading; settings stand at the top level.")
+    values = {_key(name): value for name, value in table.items()}
+    if len(values) < len(table):
+        raise UserError(f"{path} gives a setting twice, in different spellings. Keep one.")
+    return values

@@ -1,0 +1,90 @@
+"""The steps of DQN's history, as values of the settings. `default` is the script's own."""
+
+from typing import Any
+
+from brain import UserError
+from runner.program import Program
+
+Values = dict[str, Any]
+
+# Q-learning with a replay, and none of the later additions.
+PLAIN: Values = {
+    "n_steps": 1,
+    "target_network": False,
+    "double": False,
+    "dueling": False,
+    "prioritized": False,
+    "normalize": False,
+    "average_rate": 1,
+    "rewind_share": 0,
+}
+TARGET_NETWORK: Values = {"target_network": True, "target_every": 100, "target_rate": 1}
+
+# What the two well-known tutorials have in common.
+TUTORIAL: Values = PLAIN | {
+    "games": 1,
+    "frames_per_action": 1,
+    "update_every": 1,
+    "batch_size": 32,
+    "ramp_updates": 0,
+    "decay_updates": 0,
+    "adam_epsilon": 1e-8,
+    "scale_rewards": False,
+    "eval_every": 5000,
+    "eval_games": 10,
+    "eval_steps": 500,
+    "log_every": 500,
+}
+NIPS: Values = TUTORIAL | {
+    "widths": (32, 64, 64, 512),
+    "gamma": 0.99,
+    "warmup": 100,
+    "epsilon_start": 0.9,
+    "epsilon_end": 0,
+    "epsilon_decisions": 150_000,
+    "replay_size": 50_000,
+    "learning_rate": 1e-6,
+    "pixel_scale": 255,
+    "initial_weights": "truncated_normal",
+    "initial_bias": 0.01,
+    "budget": 1_000_000,
+}
+MAZE_TUTORIAL: Values = TUTORIAL | {
+    "rewards": "classic",
+    "varied_starts": 0,
+    "stack_depth": 1,
+    "gamma": 0.95,
+    "learning_rate": 1e-3,
+    "warmup": 5000,
+    "replay_size": 100_000,
+    "epsilon_start": 1,
+    "epsilon_end": 0.1,
+    "epsilon_decisions": 10_000,
+    "budget": 5000 + 1_000_000,
+}
+
+BASIC = PLAIN | TARGET_NETWORK
+RECIPES: dict[str, Values] = {
+    "default": {},
+    "nips": NIPS,
+    "nature": NIPS | TARGET_NETWORK,
+    "basic": BASIC,
+    "double": BASIC | {"double": True},
+    "dueling": BASIC | {"dueling": True},
+    "prioritized": BASIC | {"prioritized": True},
+    "planes": MAZE_TUTORIAL
+    | {"architecture": "planes", "view": "planes", "initial_weights": "normal", "initial_bias": 0.1},
+    "resnet18": MAZE_TUTORIAL | {"architecture": "resnet18", "view": "colour", "early_networks": 0},
+}
+
+
+def names(program: Program) -> list[str]:
+    """The recipes that this game can follow."""
+    has_views = "view" in program.games.Options.model_fields
+    return [name for name, values in RECIPES.items() if has_views or "view" not in values]
+
+
+def values(program: Program, name: str) -> Values:
+    if name not in names(program):
+        raise UserError(f"There is no recipe {name!r}. Choose from {', '.join(names(program))}.")
+    return dict(program.settings) | RECIPES[name]

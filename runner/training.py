@@ -1,0 +1,109 @@
+"""The `train` command."""
+
+import contextlib
+import logging
+import math
+import signal
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from brain import UserError, signals
+from brain.run_folder import RunFolder
+from brain.settings import check_memory
+from runner import console, networks
+from runner.arena import Arena
+from runner.plan import Plan
+from runner.program import Program, typed_command
+
+if TYPE_CHECKING:
+    from brain import BrainDQN
+    from runner.session import Limits
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    program: Program,
+    asked: Mapping[str, Any],
+    messages: console.Messages,
+    *,
+    folder: Path | None,
+    steps: int | None,
+    minutes: float | None,
+    started: float,
+    seed: int | None,
+    init_from: str | None,
+    headless: bool,
+    device: str,
+) -> int:
+    """Returns the exit status."""
+    folder = folder or networks.usual_folder(program, asked)
+    earlier = RunFolder(folder).description()
+    plan = Plan.saved(program, earlier, asked) if earlier else Plan.new(program, asked)
+    changes = plan.changes_from(Plan.saved(program, earlier, {})) if earlier else []
+    check_memory(plan.settings)
+    Arena(plan, 0)  # it refuses what it cannot do, and there is no folder yet to leave behind
+    if init_from and earlier:
+        raise UserError(
+            f"--init-from is for a new run, and {folder} holds one already. "
+            "Leave it out to resume, or use another --dir."
+        )
+    source = networks.find_start(program, init_from) if init_from else None
+
+    # Every mistake that can be found without TensorFlow has been.
+    from brain import BrainDQN, backend
+    from runner import keras_files
+    from runner.session import Limits
+
+    backend.choose_device(device)
+    actions = len(program.games.action_names)
+    weights = keras_files.starting_weights(source, actions, plan.settings) if source else None
+    budget = steps or (math.inf if minutes else plan.training.budget)
+    limits = Limits(budget, started, minutes * 60 if minutes else math.inf)
+    given = {"config": dict(plan.settings), "games": plan.training.games, "notes": plan.notes()}
+    with (
+        signals.noted() as stops,
+        BrainDQN(actions, directory=folder, seed=seed, **given) as brain,  # type: ignore[arg-type]
+    ):
+        messages.write_to(folder / "train.log")
+        for change in changes:
+            log.info(change)
+        if brain.resumed:
+            console.say(f"To start afresh, use another --dir or delete {folder}.")
+        if weights:
+            brain.trainer.learner.set_weights(weights)
+        best = _sit(plan, brain, limits, stops, headless)
+
+    log.info("Saved at decision %s. Best evaluation: %s.", f"{brain.timeStep:,}", best)
+    command = typed_command("--dir", folder)
+    if brain.timeStep >= budget:
+        console.say(f"The run is finished. To train it further: {command} --minutes 1")
+    else:
+        console.say(f"To go on: {command}" + " --minutes 1" * (brain.timeStep >= plan.training.budget))
+    console.say(f"To see it play: {typed_command('watch', '--dir', folder)}")
+    return 0 if not stops or stops[0] == signal.SIGINT else 128 + stops[0]
+
+
+def _sit(plan: Plan, brain: "BrainDQN", limits: "Limits", stops: list[int], headless: bool) -> str:
+    """Run the script's loop with all that goes around it, and tell the best evaluation."""
+    from runner.journal import Journal
+    from runner.session import Session
+
+    arena = Arena(plan, brain.about.seed)
+    brain.attach("arena", arena)
+    with contextlib.ExitStack() as stack:
+        journal = stack.enter_context(contextlib.closing(Journal(plan, brain, limits.started)))
+        if not (brain.resumed and arena.games.resumes_exactly):
+            brain.setInitState(arena.games.frames())
+        if not brain.resumed:
+            brain.save()  # from here on the folder says what it is
+        window_closed: Callable[[], bool] = bool
+        if not headless:
+            from runner.live import live_window
+
+            window_closed = stack.enter_context(live_window(plan, brain))
+        report = stack.enter_context(console.progress_display("Training"))
+        session = Session(brain, arena, journal, limits, report, lambda: bool(stops) or window_closed())
+        plan.program.loop(brain, session)
+    return journal.told(journal.best_rank)
