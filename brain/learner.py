@@ -6,7 +6,6 @@ average  follows it more slowly still, and is what is evaluated and kept
 """
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from brain.backend import tf
 from brain.errors import DivergedError
 from brain.network_folder import Description
 from brain.optimizer import Adam
-from brain.q_function import NetworkBuilder, QFunction, compiled
+from brain.q_function import Graph, NetworkBuilder, QFunction, compiled
 from brain.replay import Batch
 
 AVERAGE_EVERY = 8  # updates; moving the average costs a pass over all the weights
@@ -58,12 +57,12 @@ class Learner:
     def study(self, batch: Batch) -> Lesson:
         """Work out the gradients. No trainable weight changes, so acting may go on meanwhile."""
         inputs = self.online.path.inputs
-        gradients, mean_loss, mean_q, errors = self._gradients(
+        *gradients, mean_loss, mean_q, errors = self._gradients(
             *(batch.actions, batch.rewards, batch.discounts, batch.weights),
             *inputs(batch.states),
             *inputs(batch.next_states),
         )
-        return Lesson(gradients, float(mean_loss), float(mean_q), errors.numpy())
+        return Lesson(gradients, float(mean_loss.numpy()), float(mean_q.numpy()), errors.numpy())
 
     def learn(self, lesson: Lesson) -> None:
         """One step of the optimizer, and of the networks that follow."""
@@ -72,7 +71,7 @@ class Learner:
                 f"The loss became {lesson.loss} at update {self.updates + 1}. The checkpoints "
                 "are untouched. Try a lower learning_rate, or smaller rewards."
             )
-        rate = np.float32(schedules.learning_rate(self._settings, self.updates))
+        rate = np.array(schedules.learning_rate(self._settings, self.updates), np.float32)
         self._descend(rate, *lesson.gradients)
         self.updates += 1
         if self._settings.target_network and self.updates % self._settings.target_every == 0:
@@ -98,7 +97,7 @@ class Learner:
         mean_q = tf.reduce_mean(tf.reduce_max(q_values, axis=1))
         return [tf.convert_to_tensor(each) for each in gradients], mean_loss, mean_q, errors
 
-    def _follower(self, follower: QFunction, rate: float) -> Callable[[], None]:
+    def _follower(self, follower: QFunction, rate: float) -> Graph:
         def follow() -> None:
             for slow, quick in zip(follower.model.weights, self.online.model.weights, strict=True):
                 if rate == 1:

@@ -16,14 +16,17 @@ from brain.network_folder import Description, SavedNetwork
 from brain.settings import Settings
 
 NetworkBuilder = Callable[[int], keras.Model]
+Graph = Callable[..., list[tf.Tensor]]
 
 
-def compiled(function: Callable[..., Any], signature: Sequence[Any] = ()) -> Callable[..., Any]:
-    """Trace `function` into one graph, to be called with arrays in the order of `signature`."""
+def compiled(function: Callable[..., Any], signature: Sequence[Any] = ()) -> Graph:
+    """Trace `function` into one graph: arrays go in, and a flat list of tensors comes out."""
     graph = tf.function(function, autograph=False).get_concrete_function(*signature)
+    # Calling `graph` itself would check the signature again, which takes longer than acting does.
+    run, variables = graph.inference_fn.call_flat, graph.captured_inputs
 
-    def call(*arrays: Any) -> Any:
-        return graph(*map(tf.constant, arrays))
+    def call(*arrays: Any) -> list[tf.Tensor]:
+        return run(*(tf.constant(a) if isinstance(a, np.ndarray) else a for a in arrays), *variables)
 
     return call
 
@@ -76,18 +79,18 @@ class QFunction:
 
     def __call__(self, stacks: np.ndarray) -> np.ndarray:
         """(n, depth, frame_bytes) -> (n, actions)"""
-        return self._forward(*self.path.inputs(stacks)).numpy()
+        return self._forward(*self.path.inputs(stacks))[0].numpy()
 
     def saliency(self, stacks: np.ndarray) -> np.ndarray:
         """How strongly each pixel sways the lead of the best action: (n, width, height)."""
-        return self._saliency(*self._plain.inputs(stacks)).numpy()
+        return self._saliency(*self._plain.inputs(stacks))[0].numpy()
 
     @cached_property
-    def _forward(self) -> Callable[..., tf.Tensor]:
+    def _forward(self) -> Graph:
         return compiled(lambda *inputs: self.path.apply(inputs), self.path.signature)
 
     @cached_property
-    def _saliency(self) -> Callable[..., tf.Tensor]:
+    def _saliency(self) -> Graph:
         def saliency(unpacked: tf.Tensor) -> tf.Tensor:
             pixels = self._plain.pixels(unpacked)
             with tf.GradientTape() as tape:
