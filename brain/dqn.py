@@ -56,7 +56,9 @@ class BrainDQN(Player):
         if not learn:
             saved = folder.network()
             self.about = _describe(saved.about, config, facts)
-            super().__init__(QFunction.load(SavedNetwork(self.about, saved.weights), network), actions, games)
+            super().__init__(
+                QFunction.load(SavedNetwork(self.about, saved.weights), network), actions, games
+            )
             self._decisions_played = saved.about.step
             return
 

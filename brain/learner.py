@@ -40,7 +40,9 @@ class Learner:
         self._optimizer = Adam(weights, settings.adam_epsilon)
 
         columns = [tf.TensorSpec((None,), kind) for kind in ("int32", *["float32"] * 3)]
-        self._gradients = compiled(self._trace_gradients, [*columns, *self.online.path.signature * 2])
+        self._gradients = compiled(
+            self._trace_gradients, [*columns, *self.online.path.signature * 2]
+        )
         self._descend = compiled(
             lambda rate, *gradients: self._optimizer.apply(gradients, rate),
             [tf.TensorSpec(()), *(tf.TensorSpec(weight.shape) for weight in weights)],

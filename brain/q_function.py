@@ -26,7 +26,9 @@ def compiled(function: Callable[..., Any], signature: Sequence[Any] = ()) -> Gra
     run, variables = graph.inference_fn.call_flat, graph.captured_inputs
 
     def call(*arrays: Any) -> list[tf.Tensor]:
-        return run(*(tf.constant(a) if isinstance(a, np.ndarray) else a for a in arrays), *variables)
+        return run(
+            *(tf.constant(a) if isinstance(a, np.ndarray) else a for a in arrays), *variables
+        )
 
     return call
 
@@ -82,7 +84,7 @@ class QFunction:
         return self._forward(*self.path.inputs(stacks))[0].numpy()
 
     def saliency(self, stacks: np.ndarray) -> np.ndarray:
-        """How strongly each pixel sways the lead of the best action: (n, width, height)."""
+        """How strongly each pixel sways the lead of the best action, in the states' shape."""
         return self._saliency(*self._plain.inputs(stacks))[0].numpy()
 
     @cached_property
@@ -97,7 +99,7 @@ class QFunction:
                 tape.watch(pixels)
                 q_values = self.model(pixels)
                 lead = tf.reduce_max(q_values, axis=1) - tf.reduce_mean(q_values, axis=1)
-            return tf.reduce_sum(tf.abs(tape.gradient(lead, pixels)), axis=-1)
+            return tf.abs(tape.gradient(lead, pixels))
 
         return compiled(saliency, self._plain.signature)
 

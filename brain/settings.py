@@ -27,7 +27,7 @@ class Settings(BaseModel):
     """`binary` frames are stored at one bit a pixel; `uint8` frames hold 0 to 255."""
     stack_depth: int = Field(4, ge=1, le=64)
     """Frames in a state: those of the last decisions."""
-    frames_per_action: int = Field(1, ge=1, le=100)
+    frames_per_action: int = Field(1, ge=1, le=30)
     """Decide on every k-th frame, and play action 0 in between."""
 
     # The network

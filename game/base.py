@@ -114,7 +114,9 @@ class BaseGames(abc.ABC):
     def restore_state(self, state: Mapping[str, Any]) -> None:
         for name, rows in self.state.items():
             if (state[name].shape, state[name].dtype) != (rows.shape, rows.dtype):
-                raise ValueError(f"That state is of another game, maze or number of games ({name}).")
+                raise ValueError(
+                    f"That state is of another game, maze or number of games ({name})."
+                )
         self.state = {name: state[name].copy() for name in self.state}
 
 

@@ -52,6 +52,18 @@ class Output(click.Path):
         return path
 
 
+def _seeds(text: str) -> Sequence[int]:
+    """`3` means 1,2,3. `3,` means that one seed."""
+    seeds = (
+        sorted({int(seed) for seed in text.split(",") if seed})
+        if "," in text
+        else range(1, int(text) + 1)
+    )
+    if not seeds or seeds[0] < 0:
+        raise ValueError("give a count such as 3, or a list such as 4,5,6.")
+    return seeds
+
+
 def _together(*decorators: Decorator) -> Decorator:
     def decorate(function: Any) -> Any:
         for decorator in reversed(decorators):
@@ -125,7 +137,9 @@ def _eval(
     cap = max_steps or (math.inf if has_own_cap else 10_000)
     seed = seed_for(Use.REPORTING, seed or 0)
     with console.progress_display("Evaluating") as report:
-        results = evaluate(plan, q_values, games, seed, cap, max_score, lambda done: report(done, ""))
+        results = evaluate(
+            plan, q_values, games, seed, cap, max_score, lambda done: report(done, "")
+        )
     step = network.about.step
     click.echo(json.dumps(results.as_json(step)) if as_json else results.as_text(step))
 
@@ -151,7 +165,9 @@ def _play(call: Call, seed: int | None, **given: Any) -> None:
     play(Plan.new(call.program, call.asked(given)).plain(), seed)
 
 
-def _plot(call: Call, runs: Sequence[Path], folders: Sequence[Path], out: Path, **given: Any) -> None:
+def _plot(
+    call: Call, runs: Sequence[Path], folders: Sequence[Path], out: Path, **given: Any
+) -> None:
     """Draw the learning curves of one run, or of several in one figure."""
     from runner.plotting import plot_runs
 
@@ -182,6 +198,7 @@ def _compare(call: Call, **given: Any) -> int:
     """Train recipes, or variations of one, over several seeds; give a table and a plot."""
     from runner.comparison import compare
 
+    del given["headless"]
     flags = {name: given.pop(name) for name in call.program.games.Options.FLAGS}
     return compare(call.program, flags={k: v for k, v in flags.items() if v is not None}, **given)
 
@@ -195,7 +212,9 @@ def _commands(program: Program) -> click.Group:
     group = click.Group(help=f"A Deep Q-Network that learns {program.name} from its pixels.")
 
     def add(function: Callable[..., Any], *decorators: Decorator) -> None:
-        command = click.command(function.__name__.strip("_"), context_settings={"show_default": True})
+        command = click.command(
+            function.__name__.strip("_"), context_settings={"show_default": True}
+        )
         # `pass_obj` wraps the function, so that each program's options go on a copy of their own.
         group.add_command(command(_together(*decorators, flags)(click.pass_obj(function))))
 
@@ -235,9 +254,11 @@ def _commands(program: Program) -> click.Group:
         _compare,
         option("--dir", "folder", type=FOLDER, help="Where the runs, table and plot go."),
         option("--recipe", "--recipes", "names", multiple=True, help=f"Any of {named}."),
-        option("--vary", "variations", multiple=True, metavar="'KEY=VALUE ...'", help="One more row."),
+        option(
+            "--vary", "variations", multiple=True, metavar="'KEY=VALUE ...'", help="One more row."
+        ),
         *(CONFIG, SET, BUDGET, DEVICE, HEADLESS),
-        option("--seeds", default="1,2,3", help="A list of seeds, or how many."),
+        option("--seeds", type=_seeds, default="1,2,3", help="A list of seeds, or how many."),
         option("--jobs", type=COUNT, default=os.cpu_count(), help="Runs at a time."),
     )
     if issubclass(games, flappy_bird.Games):

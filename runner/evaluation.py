@@ -29,15 +29,6 @@ class Results:
         """Wins come first, then score."""
         return float(self.won.mean()), float(self.scores.mean())
 
-    def headline(self) -> tuple[str, float]:
-        """The name and value of the game's usual measure."""
-        games = self.plan.program.games
-        if games.can_win:
-            return "% won", 100 * float(self.won.mean())
-        if games.score_unit:
-            return f"{games.score_unit} per death", float(self.scores.sum()) / max(self.losses, 1)
-        return "mean score", float(self.scores.mean())
-
     def as_json(self, step: int) -> dict[str, Any]:
         whole = (self.scores == self.scores.round()).all()
         scores, games = self.scores.astype(int) if whole else self.scores, self.plan.program.games
@@ -51,15 +42,27 @@ class Results:
         return report | {"scores": scores.tolist()}
 
     def as_text(self, step: int) -> str:
-        report, (name, value) = self.as_json(step), self.headline()
+        report = self.as_json(step)
+        name, value = headline(report)
         endings = f"{self.losses:,} ended, {report['capped']:,} stopped at the cap"
         if "wins" in report:
             endings = "{wins:,} won, {losses:,} lost, {capped:,} ran out of steps".format(**report)
         return (
             f"{value:,.1f} {name}".replace(" %", "%")
             + f"\n{report['games']:,} games by the network of decision {step:,}: {endings}\n"
-            + "Score: mean {mean:,.1f}, median {median:,g}, from {min:,g} to {max:,g}".format(**report)
+            + "Score: mean {mean:,.1f}, median {median:,g}, from {min:,g} to {max:,g}".format(
+                **report
+            )
         )
+
+
+def headline(report: dict[str, Any]) -> tuple[str, float]:
+    """The name and value of the game's usual measure, from `Results.as_json`."""
+    if "wins" in report:
+        return "% won", 100 * report["wins"] / report["games"]
+    if "pipes" in report:
+        return "pipes per death", report["pipes"] / max(report["deaths"], 1)
+    return "mean score", report["mean"]
 
 
 def in_chunks(q_values: QValues, stacks: np.ndarray) -> np.ndarray:

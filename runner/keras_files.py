@@ -22,7 +22,9 @@ def export(model: keras.Model, out: Path) -> None:
         replace_file(out, written.read_bytes())
 
 
-def starting_weights(source: SavedNetwork | Path, actions: int, settings: Settings) -> list[np.ndarray]:
+def starting_weights(
+    source: SavedNetwork | Path, actions: int, settings: Settings
+) -> list[np.ndarray]:
     """The weights of `source`, checked against the network that the settings describe."""
     network = QFunction(Description(actions=actions, settings=settings))
     if isinstance(source, SavedNetwork):

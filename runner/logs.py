@@ -78,7 +78,9 @@ def read_rows(path: Path) -> list[dict[str, float]]:
     rows = []
     for row in csv.DictReader(text.split("\n")[:-1], quoting=csv.QUOTE_NONE):
         with contextlib.suppress(ValueError, TypeError):
-            rows.append({name: math.nan if cell == "" else float(cell) for name, cell in row.items()})
+            rows.append(
+                {name: math.nan if cell == "" else float(cell) for name, cell in row.items()}
+            )
     return rows
 
 

@@ -50,7 +50,9 @@ class Choice:
         if not (run.path / NETWORK_FILE).exists() and not run.holds_run():
             train = typed_command(*(("--dir", self.folder) if self.folder else ()))
             shipped = ", or add --pretrained" * self.program.pretrained_folder.exists()
-            raise UserError(f"There is no run in {run.path} yet. Train one with `{train}`{shipped}.")
+            raise UserError(
+                f"There is no run in {run.path} yet. Train one with `{train}`{shipped}."
+            )
         if self.step is None:
             return run.network(latest=self.latest)
         if not (kept := run.early_networks()):

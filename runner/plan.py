@@ -102,7 +102,9 @@ class Plan:
     def plain(self, but: Sequence[str] = ()) -> "Plan":
         """This plan with the game as it really is, without training's variations."""
         fields = type(self.options).model_fields
-        plain = {name: fields[name].default for name in self.options.TRAINING_ONLY if name not in but}
+        plain = {
+            name: fields[name].default for name in self.options.TRAINING_ONLY if name not in but
+        }
         return self._of(self.program, self.values(), plain)
 
     def make_games(self, count: int, seed: int | None = None, skip: bool = True) -> BaseGames:
@@ -149,10 +151,14 @@ def _read(path: Path) -> dict[str, Any]:
     try:
         table = tomllib.loads("\n".join(str(text).splitlines()))
     except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{path} is not valid TOML: {error}. Write lines like gamma = 0.9.") from None
+        raise UserError(
+            f"{path} is not valid TOML: {error}. Write lines like gamma = 0.9."
+        ) from None
     for name, value in table.items():
         if isinstance(value, dict):
-            raise UserError(f"{path}: remove the [{name}] heading; settings stand at the top level.")
+            raise UserError(
+                f"{path}: remove the [{name}] heading; settings stand at the top level."
+            )
     values = {_key(name): value for name, value in table.items()}
     if len(values) < len(table):
         raise UserError(f"{path} gives a setting twice, in different spellings. Keep one.")

@@ -73,7 +73,12 @@ RECIPES: dict[str, Values] = {
     "dueling": BASIC | {"dueling": True},
     "prioritized": BASIC | {"prioritized": True},
     "planes": MAZE_TUTORIAL
-    | {"architecture": "planes", "view": "planes", "initial_weights": "normal", "initial_bias": 0.1},
+    | {
+        "architecture": "planes",
+        "view": "planes",
+        "initial_weights": "normal",
+        "initial_bias": 0.1,
+    },
     "resnet18": MAZE_TUTORIAL | {"architecture": "resnet18", "view": "colour", "early_networks": 0},
 }
 

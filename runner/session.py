@@ -65,7 +65,9 @@ class Session:
         brain, journal, step = self.brain, self.journal, self.brain.timeStep
         rate = max(1, step - self._first_step) / max(1e-3, time.time() - self._began)
         left = max(0, min(self._seconds_left(), (self.limits.steps - step) / rate))
-        share = max(step / self.limits.steps, (time.time() - self.limits.started) / self.limits.seconds)
+        share = max(
+            step / self.limits.steps, (time.time() - self.limits.started) / self.limits.seconds
+        )
         text = (
             f"{step:,} decisions  {rate:,.0f}/s  {datetime.timedelta(seconds=int(min(left, 1e9)))} "
             f"left  epsilon {brain.epsilon:.2f}  loss {brain.trainer.loss:.4f}\n"

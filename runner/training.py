@@ -80,7 +80,9 @@ def train(
     if brain.timeStep >= budget:
         console.say(f"The run is finished. To train it further: {command} --minutes 1")
     else:
-        console.say(f"To go on: {command}" + " --minutes 1" * (brain.timeStep >= plan.training.budget))
+        console.say(
+            f"To go on: {command}" + " --minutes 1" * (brain.timeStep >= plan.training.budget)
+        )
     console.say(f"To see it play: {typed_command('watch', '--dir', folder)}")
     return 0 if not stops or stops[0] == signal.SIGINT else 128 + stops[0]
 
@@ -104,6 +106,8 @@ def _sit(plan: Plan, brain: "BrainDQN", limits: "Limits", stops: list[int], head
 
             window_closed = stack.enter_context(live_window(plan, brain))
         report = stack.enter_context(console.progress_display("Training"))
-        session = Session(brain, arena, journal, limits, report, lambda: bool(stops) or window_closed())
+        session = Session(
+            brain, arena, journal, limits, report, lambda: bool(stops) or window_closed()
+        )
         plan.program.loop(brain, session)
     return journal.told(journal.best_rank)

@@ -43,7 +43,9 @@ def _draw_bird(canvas: pygame.Surface, parts: list[pygame.Rect], game: np.void) 
     pygame.draw.ellipse(canvas, (235, 135, 50), (x + 4, wing, 14, 8))
     pygame.draw.circle(canvas, "white", (x + 23, y + 8), 4)
     pygame.draw.circle(canvas, INK, (x + 24, y + 8), 2)
-    pygame.draw.polygon(canvas, (230, 75, 60), [(x + 25, y + 12), (x + 33, y + 14), (x + 25, y + 18)])
+    pygame.draw.polygon(
+        canvas, (230, 75, 60), [(x + 25, y + 12), (x + 33, y + 14), (x + 25, y + 18)]
+    )
 
 
 def _layer() -> pygame.Surface:

@@ -68,7 +68,9 @@ def _add(frame: np.ndarray, x: int, y: int, shape: int) -> None:
     if shape:
         for i in range(4):
             for j in range(4):
-                frame[np.uint64(CELL * x + 2 + i), np.uint64(CELL * y + 2 + j)] |= SHAPES[shape, i, j]
+                frame[np.uint64(CELL * x + 2 + i), np.uint64(CELL * y + 2 + j)] |= SHAPES[
+                    shape, i, j
+                ]
 
 
 @njit(inline="always")

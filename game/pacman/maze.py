@@ -32,7 +32,9 @@ class Maze:
         return np.array([[CELLS.get(c, EMPTY) for c in row] for row in self.rows], np.uint8).T
 
     def places(self, letters: str) -> list[tuple[int, int]]:
-        return [(x, y) for y, row in enumerate(self.rows) for x, c in enumerate(row) if c in letters]
+        return [
+            (x, y) for y, row in enumerate(self.rows) for x, c in enumerate(row) if c in letters
+        ]
 
 
 def load(layout: str | os.PathLike[str]) -> Maze:

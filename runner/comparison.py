@@ -1,0 +1,181 @@
+"""The `compare` command. Each run is this same program's `train` and `eval`, in a process."""
+
+import csv
+import itertools
+import json
+import re
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+
+from brain import UserError, signals
+from runner import console, plotting
+from runner.evaluation import headline
+from runner.logs import read_metrics
+from runner.plan import Plan, asked_for
+from runner.program import Program
+
+DEFAULT_MINUTES, MAX_RUNS = 2.0, 500
+
+
+@dataclass
+class Job:
+    """One run: it trains, is evaluated, and leaves a result that names what was asked for."""
+
+    folder: Path
+    arguments: list[str]
+    steps: int | None
+    minutes: float | None
+    process: "subprocess.Popen[str] | None" = None
+    evaluating: bool = False
+
+    def result(self) -> dict[str, Any] | None:
+        try:
+            saved = json.loads((self.folder / "result.json").read_text())
+        except (OSError, ValueError):
+            return None
+        return saved["report"] if saved["asked"] == self._asked() else None
+
+    def _asked(self) -> list[Any]:
+        return [self.steps, self.minutes]
+
+    def start(self) -> None:
+        budget = ["--steps", str(self.steps)] if self.steps else []
+        if self.minutes:
+            spent = read_metrics(self.folder)["seconds"].max(initial=0) / 60
+            budget += ["--minutes", str(max(self.minutes - spent, 0.001))]
+        self._launch("train", "--headless", *self.arguments, *budget)
+
+    def _launch(self, *arguments: str) -> None:
+        this_program = sys.orig_argv[: len(sys.orig_argv) - len(sys.argv) + 1]
+        command = [*this_program, *arguments, f"--dir={self.folder}"]
+        with self._messages().open("a") as messages:
+            self.process = subprocess.Popen(
+                command, stdout=subprocess.PIPE, stderr=messages, text=True
+            )
+
+    def _messages(self) -> Path:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        return self.folder / "messages.txt"
+
+    def poll(self) -> bool:
+        """Move on if the process has ended, and say whether there is more to do."""
+        if self.process is None or self.process.poll() is None:
+            return True
+        output = self.process.communicate()[0]
+        if self.process.returncode:
+            last = self._messages().read_text(errors="replace").strip().rpartition("\n")[2]
+            raise UserError(f"The run in {self.folder} failed: {last.removeprefix('Error: ')}")
+        if self.evaluating:
+            saved = {"asked": self._asked(), "report": json.loads(output)}
+            (self.folder / "result.json").write_text(json.dumps(saved))
+            return False
+        self.evaluating = True
+        self._launch("eval", "--json")
+        return True
+
+
+def compare(
+    program: Program,
+    *,
+    folder: Path | None,
+    names: Sequence[str],
+    variations: Sequence[str],
+    assignments: Sequence[str],
+    config: Path | None,
+    flags: Mapping[str, str],
+    seeds: Sequence[int],
+    steps: int | None,
+    minutes: float | None,
+    jobs: int,
+    device: str,
+) -> int:
+    minutes = minutes or (None if steps else DEFAULT_MINUTES)
+    shared = [f"--{name}={value}" for name, value in {**flags, "device": device}.items()]
+    shared += [f"--config={config}"] if config else []
+    rows: dict[str, list[Job]] = {}
+    for label, recipe, settings in _variants(names, assignments, variations):
+        if (len(rows) + 1) * len(seeds) > MAX_RUNS:
+            raise UserError(f"That is more than {MAX_RUNS} runs. Compare fewer things at a time.")
+        plan = Plan.new(program, asked_for(program, recipe, config, settings, flags))
+        folder = folder or Path(f"{program.default_folder(plan.options)}-compare")
+        place = folder / re.sub(r"[^\w=.,+-]", "_", " ".join([recipe, *settings]))
+        arguments = [*shared, f"--recipe={recipe}", *(f"--set={each}" for each in settings)]
+        rows[label] = [
+            Job(place / f"seed-{seed}", [*arguments, f"--seed={seed}"], steps, minutes)
+            for seed in seeds
+        ]
+    assert folder is not None
+
+    if not _run_all(
+        [job for same_seed in zip(*rows.values(), strict=True) for job in same_seed], jobs
+    ):
+        console.say("Stopped, and every run is saved. The same command goes on from here.")
+        return 130
+    _tabulate(rows, folder / "table.csv")
+    groups = {label: [job.folder for job in row] for label, row in rows.items()}
+    plotting.plot(groups, folder / "curves.png", ["eval_wins", "eval_score", "train_score"])
+    console.say(f"The table and the plot are in {folder}.")
+    return 0
+
+
+def _variants(
+    names: Sequence[str], assignments: Sequence[str], variations: Sequence[str]
+) -> list[tuple[str, str, list[str]]]:
+    """Each row's label, recipe and settings. `--set key=a,b` makes a row for each value."""
+    recipes = [name.strip() for listed in names or ["default"] for name in listed.split(",")]
+    alternatives = []
+    for text in assignments:
+        key, equals, values = text.partition("=")
+        choices = re.findall(r"\[.*?\]|[^,]+", values)
+        alternatives.append([f"{key}{equals}{choice}" for choice in choices] or [text])
+    common = [choices[0] for choices in alternatives if len(choices) == 1]
+    varied = [choices for choices in alternatives if len(choices) > 1]
+    return [
+        (" ".join([recipe, *chosen, *extra.split()]), recipe, [*common, *chosen, *extra.split()])
+        for recipe, extra, *chosen in itertools.product(recipes, ["", *variations], *varied)
+    ]
+
+
+def _run_all(jobs: list[Job], at_once: int) -> bool:
+    """Returns False if it was told to stop."""
+    waiting, running = [job for job in jobs if job.result() is None], list[Job]()
+    with signals.noted() as stops, console.progress_display("Comparing") as report:
+        try:
+            while (waiting or running) and not stops:
+                running = [job for job in running if job.poll()]
+                while waiting and len(running) < at_once:
+                    running.append(waiting.pop(0))
+                    running[-1].start()
+                done = len(jobs) - len(waiting) - len(running)
+                report(done / len(jobs), f"{done} of {len(jobs)} runs are done")
+                time.sleep(0.1)
+        finally:
+            for process in filter(None, (job.process for job in running)):
+                process.terminate()  # it saves
+                process.communicate()
+    return not stops
+
+
+def _tabulate(rows: Mapping[str, Sequence[Job]], out: Path) -> None:
+    table = []
+    for label, jobs in rows.items():
+        measures = [headline(job.result() or {}) for job in jobs]
+        values = [round(value, 1) for _, value in measures]
+        figures = round(statistics.median(values), 1), min(values), max(values)
+        table.append([label, measures[0][0], *figures, " ".join(map(str, values))])
+    header = ["variant", "measure", "median", "min", "max", "by seed"]
+    with out.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([header, *table])
+    shown = Table(*header, box=None)
+    for row in table:
+        shown.add_row(*map(str, row))
+    Console(markup=False, width=200).print(shown)

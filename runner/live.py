@@ -1,0 +1,46 @@
+"""The window that shows the network playing while it trains."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+
+from brain import BrainDQN
+from brain.player import Player
+from runner import logs, window
+from runner.plan import Plan
+from runner.screens import Screen
+from runner.show import NetworkShow
+
+PICTURE_SECONDS, CURVE_SECONDS = 1 / 30, 1.0
+
+
+@contextlib.contextmanager
+def live_window(plan: Plan, brain: BrainDQN) -> Iterator[Callable[[], bool]]:
+    """Yields a function to call often, which redraws when due and says if the window was closed.
+
+    The game on show is one of its own, and the network is only read, so no result changes.
+    """
+    if not window.has_display():
+        yield lambda: False
+        return
+    show = NetworkShow(plan.plain(), None, Player(brain.trainer.learner.average, brain.actions))
+    screen = Screen(show, ["Training runs far faster than this. Esc, or closing, saves and stops."])
+    drawn_at, next_curve = time.monotonic(), 0.0
+
+    def refresh() -> bool:
+        nonlocal drawn_at, next_curve
+        now = time.monotonic()
+        if now - drawn_at >= PICTURE_SECONDS:
+            view.keys()
+            show.advance(min(now - drawn_at, 0.1))
+            drawn_at, whole = now, now >= next_curve
+            if whole:
+                screen.draw_background(view.surface, f"Training: decision {brain.timeStep:,}")
+                screen.draw_curves(view.surface, logs.read_metrics(brain.keeper.folder.path))
+                next_curve = now + max(CURVE_SECONDS, 50 * (time.monotonic() - now))
+            game = screen.draw_game(view.surface)
+            view.show(None if whole else game)
+        return view.closed
+
+    with window.opened(f"{plan.program.name}: training", screen.size) as view:
+        yield refresh

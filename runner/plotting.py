@@ -1,0 +1,57 @@
+"""Learning curves, from metrics.csv."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter
+
+from brain import UserError
+from runner.logs import read_metrics
+
+TITLES = {
+    "eval_wins": "Share won in evaluation",
+    "eval_score": "Evaluation score",
+    "train_score": "Training score",
+    "loss": "Loss",
+    "mean_q": "Mean Q",
+    "epsilon": "Epsilon",
+}
+
+
+def plot_runs(folders: Sequence[Path], out: Path) -> None:
+    for folder in folders:
+        if not len(read_metrics(folder)["step"]):
+            raise UserError(f"There is nothing to plot in {folder} yet. Train there first.")
+    names = [folder.resolve().name for folder in folders]
+    labels = names if len(set(names)) == len(names) else map(str, folders)
+    plot({label: [folder] for label, folder in zip(labels, folders, strict=True)}, out)
+
+
+@matplotlib.rc_context({"text.parse_math": False, "axes.grid": True, "grid.alpha": 0.3})
+def plot(
+    groups: Mapping[str, Sequence[Path]], out: Path, columns: Sequence[str] = tuple(TITLES)
+) -> None:
+    """A row for each column that has figures, and a colour for each group of runs."""
+    runs = [(n, read_metrics(f)) for n, folders in enumerate(groups.values()) for f in folders]
+    shown = [c for c in columns if any(np.isfinite(run[c]).any() for _, run in runs)] or columns[
+        -1:
+    ]
+    figure = Figure(figsize=(10, 1 + 2.1 * len(shown)), layout="constrained")
+    axes = figure.subplots(len(shown), 2, sharex="col", sharey="row", squeeze=False)
+    for column, (by_steps, by_minutes) in zip(shown, axes, strict=True):
+        by_steps.set_ylabel(TITLES[column])
+        for group, run in runs:
+            known = np.isfinite(run[column])
+            style = {"color": f"C{group}", "marker": "." if column.startswith("eval") else ""}
+            by_steps.plot(run["step"][known], run[column][known], **style)
+            by_minutes.plot(run["seconds"][known] / 60, run[column][known], **style)
+    axes[-1, 0].set_xlabel("Decisions")
+    axes[-1, 0].xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes[-1, 1].set_xlabel("Minutes")
+    handles = [Line2D([], [], color=f"C{group}") for group in range(len(groups))]
+    figure.legend(handles, list(groups), loc="outside upper center", ncols=min(len(groups), 4))
+    figure.savefig(out, dpi=100)

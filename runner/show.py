@@ -1,0 +1,82 @@
+"""One game at a person's speed, played by a network or by a person."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from game.base import Outcome
+from runner.plan import Plan
+from runner.seeds import Use, seed_for
+
+if TYPE_CHECKING:
+    from brain.player import Player
+
+LINGER_SECONDS = 1.0  # on the last picture of a game
+
+
+class Show:
+    """A person's game: it goes where `wish` says, and waits to be restarted."""
+
+    def __init__(self, plan: Plan, seed: int | None) -> None:
+        seed = None if seed is None else seed_for(Use.SHOWING, seed)
+        self.games = plan.make_games(1, seed, skip=False)
+        self.score = self.best = 0.0
+        self.ending = ""
+        self.wish: int | None = None
+        self.progress = 1.0  # through the present frame
+        self.frames_since_ending = 0
+
+    def advance(self, seconds: float) -> None:
+        self.progress += seconds * self.games.frames_per_second
+        while self.progress > 1:
+            self.progress -= 1
+            self.step()
+
+    def step(self) -> None:
+        if self.ending:
+            self.frames_since_ending += 1
+            return
+        outcome = self._play()
+        self.score = float(outcome.score[0])
+        self.best = max(self.best, self.score)
+        if outcome.terminal[0] or outcome.truncated[0]:
+            self.ending = (
+                "Won!" if outcome.won[0] else "Game over" if outcome.terminal[0] else "Time is up"
+            )
+
+    def _play(self) -> Outcome:
+        action, self.wish = self.games.steer(self.wish)
+        return self.games.step([action])
+
+    def restart(self) -> None:
+        self.games.reset()
+        self.score, self.ending, self.wish, self.frames_since_ending = 0, "", None, 0
+
+    @property
+    def has_lingered(self) -> bool:
+        return self.frames_since_ending >= LINGER_SECONDS * self.games.frames_per_second
+
+    def picture(self) -> np.ndarray:
+        return self.games.picture(0, 1.0 if self.frames_since_ending else self.progress)
+
+
+class NetworkShow(Show):
+    """A network's games, one after another."""
+
+    def __init__(self, plan: Plan, seed: int | None, player: "Player") -> None:
+        super().__init__(plan, seed)
+        self.player = player
+        player.setInitState(self.games.frames()[0])
+
+    def step(self) -> None:
+        super().step()
+        if self.has_lingered:
+            self.restart()
+            self.player.setInitState(self.games.frames()[0])
+
+    def _play(self) -> Outcome:
+        action = self.player.getAction()
+        outcome = self.games.step([action.argmax()])
+        if not (outcome.terminal[0] or outcome.truncated[0]):
+            self.player.setPerception(self.games.frames()[0], action, outcome.reward, False)
+        return outcome
