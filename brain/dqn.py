@@ -52,7 +52,7 @@ class BrainDQN(Player):
     ) -> None:
         self.learns, self.device = learn, choose_device()
         folder = RunFolder(Path(directory).expanduser())
-        facts = {"actions": actions, "own_network": network is not None}
+        facts: dict[str, Any] = {"actions": actions, "own_network": network is not None}
         if not learn:
             saved = folder.network()
             self.about = _describe(saved.about, config, facts)

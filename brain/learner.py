@@ -14,7 +14,7 @@ from brain import loss, schedules
 from brain.backend import tf
 from brain.errors import DivergedError
 from brain.network_folder import Description
-from brain.optimizer import Adam
+from brain.optimizer import Optimizer
 from brain.q_function import Graph, NetworkBuilder, QFunction, compiled
 from brain.replay import Batch
 
@@ -37,7 +37,7 @@ class Learner:
         self.updates = 0
         self.set_weights(self.online.model.get_weights())
         weights = self.online.model.trainable_weights
-        self._optimizer = Adam(weights, settings.adam_epsilon)
+        self._optimizer = Optimizer(weights, settings)
 
         columns = [tf.TensorSpec((None,), kind) for kind in ("int32", *["float32"] * 3)]
         self._gradients = compiled(

@@ -1,5 +1,9 @@
 """The network: a stack of frames in, one Q-value per action out. Edit it freely."""
 
+import math
+
+import numpy as np
+
 from brain.backend import keras
 from brain.settings import Settings
 
@@ -26,7 +30,13 @@ def conv_body(x: keras.KerasTensor, settings: Settings) -> keras.KerasTensor:
     """The three convolutions of DQN."""
     first, second, third, units = settings.widths
     style = {"padding": "same", "activation": "relu", **initializers(settings)}
-    x = layers.Conv2D(first, 8, strides=4, **style)(x)  # 80x80 -> 20x20
+    first_conv = layers.Conv2D(first, 8, strides=4, **style)
+    x = first_conv(x)  # 80x80 -> 20x20
+    gains = np.repeat(
+        [settings.history_gain] * (settings.stack_depth - 1) + [1],
+        math.prod(settings.frame_shape[2:]),
+    )
+    first_conv.kernel.assign(first_conv.kernel * (gains / np.sqrt(np.mean(gains**2)))[:, None])
     x = layers.MaxPooling2D(2, padding="same")(x)  # -> 10x10
     x = layers.Conv2D(second, 4, strides=2, **style)(x)  # -> 5x5
     x = layers.Conv2D(third, 3, strides=1, **style)(x)

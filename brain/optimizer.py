@@ -1,15 +1,18 @@
-"""Adam (Kingma and Ba 2015), by TensorFlow's fused operation: Keras's takes a dozen per weight."""
+"""The optimizer: Adam, and optionally Muon for the hidden layers' kernels."""
 
+import math
 from collections.abc import Sequence
 
 from brain.backend import keras, tf
+from brain.settings import Settings
 
 BETA_1, BETA_2 = 0.9, 0.999
+MUON_MOMENTUM, MUON_LEAST_WIDTH = 0.9, 16
 
 
-class Adam:
-    def __init__(self, weights: Sequence[keras.Variable], epsilon: float) -> None:
-        self._weights, self._epsilon = weights, epsilon
+class Optimizer:
+    def __init__(self, weights: Sequence[keras.Variable], settings: Settings) -> None:
+        self._weights, self._settings = weights, settings
         self._means = [tf.Variable(tf.zeros(weight.shape)) for weight in weights]
         self._squares = [tf.Variable(tf.zeros(weight.shape)) for weight in weights]
         self._steps = tf.Variable(0, dtype=tf.int64)
@@ -20,16 +23,47 @@ class Adam:
         powers = {"beta1_power": BETA_1**steps, "beta2_power": BETA_2**steps}
         slots = zip(self._weights, self._means, self._squares, gradients, strict=True)
         for weight, mean, square, gradient in slots:
-            tf.raw_ops.ResourceApplyAdam(
-                var=weight.value.handle,
-                m=mean.handle,
-                v=square.handle,
-                grad=gradient,
-                lr=rate,
-                beta1=BETA_1,
-                beta2=BETA_2,
-                epsilon=self._epsilon,
-                **powers,
-            )
+            is_wide = weight.ndim > 1 and weight.shape[-1] >= MUON_LEAST_WIDTH
+            if self._settings.optimizer == "muon" and is_wide:
+                _muon(weight.value, mean, gradient, rate)
+            else:  # Kingma and Ba 2015, in one operation, where Keras's takes a dozen
+                tf.raw_ops.ResourceApplyAdam(
+                    var=weight.value.handle,
+                    m=mean.handle,
+                    v=square.handle,
+                    grad=gradient,
+                    lr=rate,
+                    beta1=BETA_1,
+                    beta2=BETA_2,
+                    epsilon=self._settings.adam_epsilon,
+                    **powers,
+                )
             if weight.constraint:
                 weight.assign(weight.constraint(weight))
+
+
+def _muon(weight: tf.Variable, mean: tf.Variable, gradient: tf.Tensor, rate: tf.Tensor) -> None:
+    """Step as far in the momentum's weak directions as in its strong ones (Jordan et al. 2024).
+
+    Keras's Muon leaves convolutions to Adam, and they gain the most.
+    """
+    momentum = mean.assign(MUON_MOMENTUM * mean + gradient)
+    matrix = tf.reshape(gradient + MUON_MOMENTUM * momentum, (-1, weight.shape[-1]))
+    size = 0.2 * math.sqrt(max(matrix.shape))  # about that of Adam's steps, so that one rate serves
+    weight.assign_sub(tf.reshape(orthogonalized(matrix, rate * size), weight.shape))
+
+
+def orthogonalized(matrix: tf.Tensor, scale: tf.Tensor | float) -> tf.Tensor:
+    """`matrix` with its singular values brought near `scale`, by Newton-Schulz iteration.
+
+    The iteration runs on the small Gram matrix, so the large one is multiplied only twice.
+    """
+    identity = tf.eye(matrix.shape[1])
+    gram = tf.matmul(matrix, matrix, transpose_a=True)
+    norm = tf.norm(gram) + 1e-30  # at least the largest eigenvalue
+    gram, total = gram / norm, None
+    for last in (False, False, True):
+        factor = 3.4445 * identity - 4.7750 * gram + 2.0315 * gram @ gram
+        total = factor if total is None else total @ factor
+        gram = gram if last else factor @ gram @ factor
+    return matrix @ (total * (scale * tf.math.rsqrt(norm)))

@@ -43,6 +43,8 @@ class Settings(BaseModel):
     """What a lit pixel is worth to the first layer."""
     initial_weights: Literal["he", "normal", "truncated_normal"] = "he"
     """He initialisation, or either normal distribution with a deviation of 0.01."""
+    history_gain: float = Field(1.0, ge=0)
+    """Scales `conv`'s first weights on the older frames. Lower it if one frame tells nearly all."""
     initial_bias: float = 0.0
     """The first value of every bias."""
 
@@ -65,6 +67,8 @@ class Settings(BaseModel):
     """How far the average of the weights follows them per update; 1 means no average."""
 
     # The optimizer
+    optimizer: Literal["adam", "muon"] = "adam"
+    """`muon` evens out the steps of the hidden layers' kernels: dearer, and it learns more."""
     learning_rate: float = Field(5e-4, gt=0)
     """Adam's rate, before its ramp and decay."""
     ramp_updates: int = Field(100, ge=0)
@@ -126,7 +130,7 @@ class Settings(BaseModel):
 # These shape the saved network or replay, so a run cannot change them.
 FIXED = frozenset(
     {"frame_shape", "frame_type", "stack_depth", "frames_per_action", "architecture", "widths"}
-    | {"normalize", "dueling", "pixel_scale", "initial_weights", "initial_bias"}
+    | {"normalize", "dueling", "pixel_scale", "initial_weights", "initial_bias", "history_gain"}
     | {"replay_size", "prioritized"}
 )
 

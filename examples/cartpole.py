@@ -30,9 +30,8 @@ def main(steps: int) -> None:
             )
             lengths[-1] += 1
             if brain.timeStep % 2000 == 0 or brain.timeStep == steps:
-                print(
-                    f"Step {brain.timeStep}: the pole stays up for {statistics.mean(lengths[-20:]):.0f}"
-                )
+                recent = statistics.mean(lengths[-20:])
+                print(f"Step {brain.timeStep}: the pole stays up for {recent:.0f} steps")
             if ended:
                 lengths.append(0)
 

@@ -47,6 +47,7 @@ SETTINGS = {
     "eval_every": 5000,
     "eval_games": 100,
 }
+program = Program("catch", Games, loop, SETTINGS)
 
 if __name__ == "__main__":
-    Program("catch", Games, loop, SETTINGS).main()
+    program.main()

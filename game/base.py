@@ -72,7 +72,7 @@ class BaseGames(abc.ABC):
         numbers, count = np.asarray(actions), len(self.action_names)
         whole = numbers.shape == (self.n,) and numbers.dtype.kind in "iub"
         if not whole or numbers.min() < 0 or numbers.max() >= count:
-            raise ValueError(f"Give {self.n} action numbers from 0 to {count - 1}, not {actions}.")
+            raise ValueError(f"Give {self.n} action numbers from 0 to {count - 1}, not {numbers}.")
         outcomes = np.zeros(self.n, OUTCOME)
         self._step(numbers.astype(np.int64), outcomes)
         return Outcome(*(outcomes[name] for name in Outcome._fields))

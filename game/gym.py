@@ -14,7 +14,7 @@ from game import flappy_bird, pacman
 from game.base import BaseGames
 
 
-class GameEnv(gymnasium.Env[np.ndarray, int]):
+class GameEnv(gymnasium.Env[np.ndarray, np.int64]):
     """Observations are the brain's frames, one at a time. Keywords are the game's own."""
 
     Games: type[BaseGames]
@@ -33,7 +33,7 @@ class GameEnv(gymnasium.Env[np.ndarray, int]):
         self._games.reset()
         return self._frame(), {}
 
-    def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+    def step(self, action: np.int64) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         reward, terminal, truncated, score, won = (x.item() for x in self._games.step([action]))
         return self._frame(), reward, terminal, truncated, {"score": score, "won": won}
 
@@ -47,7 +47,8 @@ class GameEnv(gymnasium.Env[np.ndarray, int]):
 
 def _register(name: str, games: type[BaseGames]) -> None:
     metadata = {"render_modes": ["rgb_array"], "render_fps": games.frames_per_second}
-    gymnasium.register(f"{name}-v0", type(name, (GameEnv,), {"Games": games, "metadata": metadata}))
+    env: Any = type(name, (GameEnv,), {"Games": games, "metadata": metadata})
+    gymnasium.register(f"{name}-v0", env)
 
 
 _register("FlappyBird", flappy_bird.Games)

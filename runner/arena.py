@@ -36,7 +36,7 @@ class Arena:
 
         lucky = self._rng.random(len(ended)) < self._training.rewind_share
         rewound = outcome.terminal & ~outcome.won & lucky
-        for index in np.flatnonzero(rewound):
+        for index in np.flatnonzero(rewound).tolist():
             self._rewind(index)
         self.games.reset(ended & ~rewound)
         self._practice[ended], self._lengths[ended] = rewound[ended], 0

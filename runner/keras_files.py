@@ -1,6 +1,7 @@
 """Networks as Keras's own files, out and back in."""
 
 import tempfile
+import warnings
 import zipfile
 from pathlib import Path
 
@@ -32,7 +33,8 @@ def starting_weights(
         return source.weights
     try:
         # Only the weights are read. The file's own description of a model could run code.
-        network.model.load_weights(source)
+        with warnings.catch_warnings(action="ignore"):  # a mismatch warns before it raises
+            network.model.load_weights(source)
     except (OSError, ValueError, KeyError, zipfile.BadZipFile) as error:
         raise UserError(
             f"{source} is damaged, or holds another network than this run's settings describe. "

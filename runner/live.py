@@ -31,7 +31,7 @@ def live_window(plan: Plan, brain: BrainDQN) -> Iterator[Callable[[], bool]]:
         nonlocal drawn_at, next_curve
         now = time.monotonic()
         if now - drawn_at >= PICTURE_SECONDS:
-            view.keys()
+            view.pressed()
             show.advance(min(now - drawn_at, 0.1))
             drawn_at, whole = now, now >= next_curve
             if whole:

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from brain import Settings, UserError
 from brain.network_folder import Description
 from brain.settings import FIXED, changes, check_names, validated
-from game.base import BaseGames, GameOptions
+from game.base import BaseGames
 from runner import recipes
 from runner.program import Program
 
@@ -50,7 +50,7 @@ class Plan:
     program: Program
     settings: Settings
     training: Training
-    options: GameOptions
+    options: Any  # the game's own kind of GameOptions
 
     @classmethod
     def new(cls, program: Program, asked: Mapping[str, Any]) -> "Plan":

@@ -20,7 +20,7 @@ def play(plan: Plan, seed: int | None) -> None:
     screen = Screen(show, ["     ".join(keys_for), "R: restart     Esc: quit"], panel=False)
     with window.opened(plan.program.name, screen.size) as view:
         while not view.closed:
-            for key in view.keys():
+            for key in view.pressed():
                 if key == "r" or (show.has_lingered and (key in games.keys or key == "space")):
                     show.restart()
                     started = False

@@ -10,11 +10,12 @@ import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import cast
 
 import numpy as np
 
 from brain import UserError, frames
+from game.flappy_bird import Games
 from runner import console
 from runner.evaluation import AT_ONCE, QValues
 from runner.networks import Choice
@@ -33,7 +34,7 @@ class Verdict:
 class Walk:
     def __init__(self, plan: Plan, q_values: QValues) -> None:
         self._settings, self._q_values = plan.settings, q_values
-        self._games: Any = plan.make_games(1)
+        self._games = cast(Games, plan.make_games(1))
         self._tops = self._games.rules.gap_tops.tolist()
         # A state carries the game as it was at each frame of its stack: smaller than the frames.
         past = ("past", self._games.state["game"].dtype, (plan.settings.stack_depth,))
@@ -101,7 +102,7 @@ class Walk:
         after["past"] = np.column_stack([states["past"][:, 1:], games.state["game"]])
         return after
 
-    def _load(self, records: np.ndarray, *next_tops: int) -> Any:
+    def _load(self, records: np.ndarray, *next_tops: int) -> Games:
         """The real game, set to those states, with those gaps to come."""
         games = self._games
         games.n = len(records)
@@ -141,8 +142,10 @@ def prove_command(choice: Choice, max_states: int) -> int:
     bird = f"The bird of decision {network.about.step:,}"
     if verdict.fatal_gaps:
         gaps = ",".join(map(str, verdict.fatal_gaps))
-        flags = ["--pretrained"] if choice.pretrained else ["--dir", choice.run_folder().path]
-        flags += ["--latest"] * choice.latest + ["--step", choice.step] * (choice.step is not None)
+        flags = ["--pretrained"] if choice.pretrained else ["--dir", str(choice.run_folder().path)]
+        flags += ["--latest"] * choice.latest + ["--step", str(choice.step)] * (
+            choice.step is not None
+        )
         flags += ["--difficulty", plan.options.difficulty, "--gaps", gaps]
         print(f"{bird} can die. The shortest fatal sequence of gaps, by their tops: {gaps}")
         print(f"To see it: {typed_command('watch', *flags)}")

@@ -76,7 +76,7 @@ class Screen:
         q_values, top = show.player.q_values(), self.panel.top + 2 * (TILE + 8) + LINE
         write(canvas, "Q-values: the reward that it expects", topleft=(self.panel.left, top))
         height = min(26, (self.panel.bottom - top - LINE) // len(q_values))
-        low, high = min(0, q_values.min()), max(1, q_values.max())
+        low, high = min(0, *q_values.tolist()), max(1, *q_values.tolist())
         for action, (name, value) in enumerate(zip(show.games.action_names, q_values, strict=True)):
             row_box = pygame.Rect(self.panel.left, top + LINE + action * height, PANEL, height - 4)
             start, end = sorted(60 + 210 * (x - low) / (high - low) for x in (0, float(value)))
@@ -128,7 +128,7 @@ def _brain_pictures(show: NetworkShow, saliency: bool) -> list[np.ndarray]:
     for frame, glow in zip(np.split(state, depth, -1), np.split(heat, depth, -1), strict=True):
         if player.settings.frame_type == "binary":  # several planes become shades of grey
             shades = np.linspace(235, 70, frame.shape[-1])[::-1]
-            frame = (frame * shades).max(axis=-1, keepdims=True)  # noqa: PLW2901
+            frame = (frame * shades).max(axis=-1, keepdims=True)
         share = glow.max(axis=-1, keepdims=True)
         picture = (frame * (1 - share) * (0.6 if saliency else 1) + share * (255, 40, 20)).astype(
             np.uint8

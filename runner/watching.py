@@ -42,7 +42,7 @@ def watch(choice: Choice, seconds: float, seed: int | None) -> None:
     started = looked_at = time.monotonic()
     with window.opened(choice.program.name, screen.size) as view:
         while not view.closed and time.monotonic() - started < seconds:
-            for key in view.keys():
+            for key in view.pressed():
                 match key:
                     case "space" | "p":
                         paused = not paused

@@ -31,7 +31,7 @@ class Window:
         self.surface = pygame.display.set_mode(size)
         self.closed = False
 
-    def keys(self) -> list[str]:
+    def pressed(self) -> list[str]:
         """The names of the keys pressed since the last call. It also notices `closed`."""
         events = pygame.event.get()
         keys = [pygame.key.name(event.key) for event in events if event.type == pygame.KEYDOWN]

@@ -56,8 +56,8 @@ class Games(BaseGames):
         chosen = self.options
         flap, gap_tops = DIFFICULTIES[chosen.difficulty]
         rewards = chosen.alive_reward, chosen.point_reward, chosen.death_reward
-        gaps = (np.array(tops, np.int64) for tops in (gap_tops, chosen.gaps))
-        self.rules = rules.Rules(flap, *gaps, *rewards)
+        first_gaps = np.array(chosen.gaps, np.int64)
+        self.rules = rules.Rules(flap, np.array(gap_tops, np.int64), first_gaps, *rewards)
         self.state["game"] = np.zeros(n, rules.GAME)
         self.reset()
 

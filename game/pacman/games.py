@@ -24,7 +24,7 @@ class Options(GameOptions):
     FLAGS = ("layout", "ghosts", "view")
     TRAINING_ONLY = ("varied_starts",)
 
-    layout: Maze = Field(DEFAULT_LAYOUT, validate_default=True)  # type: ignore[assignment]
+    layout: Maze = Field(DEFAULT_LAYOUT, validate_default=True)
     """small, medium, large, random (a new maze for each game) or a .lay file."""
     ghosts: Literal["random", "chase"] = "random"
     """random, or chase: ghosts mostly head for Pac-Man."""
@@ -86,7 +86,7 @@ class Games(BaseGames):
         self._rewards = rules.Rewards(*(getattr(self.options, f"{name}_reward") for name in names))
         layout = self.options.layout
         self._cells = layout.cells() if layout.rows else None
-        self._homes = np.array(layout.places("P") + layout.places(maze.GHOSTS))
+        self._homes = np.array(layout.places("P") + layout.places("G"))
         shape = generator.LARGEST if self._cells is None else self._cells.shape
         actors = len(self._homes) or 1 + generator.MOST_GHOSTS
         self.state |= {
@@ -110,7 +110,7 @@ class Games(BaseGames):
                 generator.generate(game, cells, actors, rng)
             else:
                 cells[:] = self._cells
-                game["width"], game["height"], game["ghosts"] = *cells.shape, len(actors) - 1
+                (game["width"], game["height"]), game["ghosts"] = cells.shape, len(actors) - 1
                 actors["home_x"], actors["home_y"] = self._homes.T
             if self.options.varied_starts and uniform(rng) < self.options.varied_starts:
                 generator.vary_start(game, cells, actors, rng)
@@ -144,7 +144,9 @@ class Games(BaseGames):
     def picture(self, index: int = 0, progress: float = 1.0) -> np.ndarray:
         from game.pacman import scenery  # training does without pygame
 
-        return scenery.picture(self.state["cells"][index], self._actors(index), progress)
+        game, cells = self.state["game"][index], self.state["cells"][index]
+        own = cells[: game["width"], : game["height"]]  # a random maze fills a part of its array
+        return scenery.picture(own, self._actors(index), progress, cells.shape)
 
     def steer(self, wish: int | None) -> tuple[int, int | None]:
         """He keeps going, and takes the turn that was asked for as soon as there is one."""

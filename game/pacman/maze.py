@@ -13,8 +13,7 @@ BUILT_IN = Path(__file__).with_name("mazes")
 MAX_SIDE, MAX_GHOSTS, MAX_FILE_BYTES = 128, 32, 100_000
 EMPTY, WALL, PELLET, CAPSULE = range(4)
 CELLS = {"%": WALL, ".": PELLET, "O": CAPSULE}
-GHOSTS = "G1234"
-KNOWN = frozenset("%.OP " + GHOSTS)
+KNOWN = frozenset("%.OPG1234 ")
 
 
 @dataclass(frozen=True)
@@ -87,9 +86,10 @@ def parse(text: str, name: str = "maze") -> Maze:
             if letter.upper() not in KNOWN:
                 raise fault((x, y), f"unknown character {letter!r}; use % . o P G or a space")
     # What lies beyond the end of a row is wall.
-    maze = Maze(name, tuple(line[indent:].upper().ljust(width, "%") for _, line in numbered))
+    rows = (re.sub("[1-4]", "G", line[indent:].upper()).ljust(width, "%") for _, line in numbered)
+    maze = Maze(name, tuple(rows))
 
-    pacmen, food, ghosts = maze.places("P"), maze.places(".O"), maze.places(GHOSTS)
+    pacmen, food, ghosts = maze.places("P"), maze.places(".O"), maze.places("G")
     if not pacmen:
         raise ValueError(f"{name} has no Pac-Man: mark his start with P.")
     if len(pacmen) > 1:
@@ -109,8 +109,7 @@ def _is_title(line: str) -> bool:
     """Words, or a rule under them. A row of the maze with a slip in it is neither."""
     letters = line.strip().upper()
     if set(letters) <= KNOWN:
-        return letters.isalpha() and "P" not in letters  # "Go" is a word
-    is_walled = letters.startswith("%") and letters.endswith("%")
-    has_word = re.search(r"[^\W\d_]{3}", letters) is not None
+        return letters.isalnum()  # such as "Pogo" or "2"
+    is_walled = re.fullmatch(r"%.*%", letters)
     strange = sum(letter not in KNOWN for letter in letters)
-    return has_word or (not is_walled and strange > letters.count("%") + letters.count("."))
+    return not is_walled and strange > letters.count("%") + letters.count(".")

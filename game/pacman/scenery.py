@@ -15,7 +15,10 @@ GHOST_COLOURS = [(250, 85, 85), (90, 225, 170), (245, 140, 235), (255, 165, 70)]
 Vector = pygame.Vector2
 
 
-def picture(cells: np.ndarray, actors: np.ndarray, progress: float) -> np.ndarray:
+def picture(
+    cells: np.ndarray, actors: np.ndarray, progress: float, room: tuple[int, int]
+) -> np.ndarray:
+    """The maze, in the middle of a picture that has `room` cells."""
     canvas = _walls((cells == WALL).tobytes(), cells.shape).copy()
     for kind, radius in ((PELLET, 3), (CAPSULE, 7)):
         for x, y in np.argwhere(cells == kind).tolist():
@@ -29,7 +32,10 @@ def picture(cells: np.ndarray, actors: np.ndarray, progress: float) -> np.ndarra
             _draw_ghost(canvas, place, ahead, _ghost_colour(number - 1, actor["scared"]))
         else:
             _draw_pacman(canvas, place, ahead, 8 + 37 * abs(math.cos(math.pi * progress)))
-    return pygame.surfarray.array3d(canvas)
+    whole = pygame.Surface(Vector(room) * CELL)
+    whole.fill(NIGHT)
+    whole.blit(canvas, canvas.get_rect(center=whole.get_rect().center))
+    return pygame.surfarray.array3d(whole)
 
 
 def _centre(x: int, y: int) -> Vector:

@@ -1,0 +1,83 @@
+"""Time all else that a user calls, on small and large inputs.
+
+python benchmarks/interfaces.py
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import FlappyBirdDQN
+import PacmanDQN
+from game import flappy_bird, pacman, preprocess
+from game.pacman.maze import parse
+from runner.logs import METRICS, Table
+
+
+def call(name, function, count=2000):
+    function()
+    started = time.perf_counter()
+    for _ in range(count):
+        function()
+    print(f"| {name} | {(time.perf_counter() - started) / count * 1e6:,.0f} µs |", flush=True)
+
+
+def command(script, words, folder):
+    started = time.perf_counter()
+    line = [sys.executable, script.__file__, *words.split()]
+    subprocess.run(line, cwd=folder, check=True, capture_output=True)
+    name = Path(script.__file__).name
+    print(f"| `{name} {words}` | {time.perf_counter() - started:.1f} s |", flush=True)
+
+
+def open_maze(width, height):
+    return parse("\n".join(["PG" + "." * (width - 3) + "G", *["." * width] * (height - 1)]))
+
+
+def games():
+    for name, module in (("Flappy Bird", flappy_bird), ("Pac-Man", pacman)):
+        state, action = module.GameState(0), np.eye(len(module.Games.action_names))[0]
+        call(f"{name}: `frame_step`", lambda state=state, action=action: state.frame_step(action))
+        screen = state.reset()
+        call(f"{name}: `preprocess`", lambda screen=screen: preprocess(screen))
+    for size in ((20, 11), (64, 35), (128, 128)):
+        many, rng = pacman.Games(256, 0, layout=open_maze(*size)), np.random.default_rng(0)
+
+        def step(many=many, rng=rng):
+            many.reset(many.step(rng.integers(4, size=256)).terminal)
+            many.frames()
+
+        call("Pac-Man: step and draw 256 games, {}x{} cells".format(*size), step, 30)
+
+
+def commands(folder):
+    for rows in (100, 100_000):
+        Path(folder, f"rows-{rows}").mkdir()
+        table = Table(Path(folder, f"rows-{rows}", "metrics.csv"), METRICS)
+        table.open(0)
+        table.add(np.random.default_rng(0).random((rows, len(METRICS))).cumsum(0).tolist())
+        table.flush()
+        command(FlappyBirdDQN, f"plot rows-{rows}", folder)
+    for words in (
+        "--help",
+        "--headless --steps 1",
+        "--headless --steps 100",
+        "eval --pretrained --games 1 --max-pipes 10",
+        "eval --pretrained --games 20 --max-pipes 500",
+        "watch --pretrained --record a.gif --seconds 1",
+        "watch --pretrained --record a.mp4 --seconds 30",
+        "export --pretrained --out a.keras",
+    ):
+        command(FlappyBirdDQN, words, folder)
+    for count in (10, 1000):
+        command(PacmanDQN, f"eval --pretrained --layout medium --games {count}", folder)
+
+
+if __name__ == "__main__":
+    games()
+    with tempfile.TemporaryDirectory() as scratch:
+        commands(scratch)

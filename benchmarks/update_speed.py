@@ -1,0 +1,114 @@
+"""One update of ours against the same update in plain Keras under tf.function.
+
+python benchmarks/update_speed.py
+
+Both sides get the same batches, the same model, the same loss and the same optimizer, and are
+timed in turns. Plain Keras gets TensorFlow's default threads, in a process of its own, and its
+pixels are unpacked before the clock starts. Ours is timed from the packed frames.
+"""
+
+import multiprocessing
+import os
+import statistics
+import time
+
+import numpy as np
+
+import FlappyBirdDQN
+import PacmanDQN
+from brain import frames
+from brain.network_folder import Description
+from brain.replay import Decision, Replay
+from runner.arena import Arena
+from runner.plan import Plan
+
+TURNS, UPDATES = 7, 20
+
+
+def batches(plan, dense):
+    """Batches from the shipped network's games, with some random moves; or pure noise."""
+    from brain.q_function import QFunction
+    from brain.run_folder import RunFolder
+
+    rng, count, settings = np.random.default_rng(0), plan.training.games, plan.settings
+    arena, replay = Arena(plan, 0), Replay(settings, count)
+    q_values = QFunction.load(RunFolder(plan.program.pretrained_folder).network())
+    packed = frames.pack(arena.games.frames(), settings, count)
+    stacks = frames.first_stacks(packed, settings)
+    replay.start(packed)
+    for _ in range(150):
+        values = q_values(stacks)
+        actions = (values + 9 * (rng.random(values.shape) < 0.03)).argmax(1)
+        outcome, _ = arena.step(actions)
+        packed = frames.pack(arena.games.frames(), settings, count)
+        stacks = frames.pushed(stacks, packed, outcome.terminal)
+        stored = rng.integers(256, size=packed.shape, dtype=np.uint8) if dense else packed
+        replay.add(Decision(actions, True, *outcome[:3]), stored)
+    return [replay.sample(rng) for _ in range(UPDATES)]
+
+
+def ours(about, samples):
+    from brain.learner import Learner
+
+    learner = Learner(about)
+    return lambda: [learner.learn(learner.study(batch)) for batch in samples]
+
+
+def plain_keras(about, samples):
+    from brain.backend import tf
+    from brain.loss import q_learning_loss
+    from brain.network import build_network
+    from brain.optimizer import Optimizer
+
+    online, target = (build_network(about.actions, about.settings) for _ in range(2))
+    optimizer = Optimizer(online.trainable_weights, about.settings)
+
+    @tf.function
+    def update(states, next_states, actions, rewards, discounts, weights):
+        next_q = target(next_states)
+        with tf.GradientTape() as tape:
+            q_values = online(states, training=True)
+            loss, _ = q_learning_loss(
+                q_values, actions, rewards, discounts, next_q, next_q, weights
+            )
+        optimizer.apply(tape.gradient(loss, online.trainable_weights), tf.constant(1e-4))
+
+    def pixels(stacks):
+        return tf.constant(frames.unpack(stacks, about.settings), tf.float32)
+
+    inputs = [
+        (pixels(b.states), pixels(b.next_states), b.actions, b.rewards, b.discounts, b.weights)
+        for b in samples
+    ]
+    return lambda: [update(*each) for each in inputs]
+
+
+def serve(side, pipe):
+    os.environ["TF_NUM_INTRAOP_THREADS"] = "1" if side is ours else "0"
+    while True:
+        if job := pipe.recv():
+            run = side(*job)
+        started = time.perf_counter()
+        run()
+        pipe.send((time.perf_counter() - started) / UPDATES * 1000)
+
+
+def main():
+    context, pipes = multiprocessing.get_context("spawn"), []
+    for side in (ours, plain_keras):
+        near, far = context.Pipe()
+        context.Process(target=serve, args=(side, far), daemon=True).start()
+        pipes.append(near)
+    for program in (FlappyBirdDQN.program, PacmanDQN.program):
+        plan = Plan.new(program, {})
+        about = Description(actions=len(program.games.action_names), settings=plan.settings)
+        for dense in (False, True):
+            jobs = [(about, batches(plan, dense))] + [None] * TURNS
+            times = [[pipe.send(job) or pipe.recv() for pipe in pipes] for job in jobs][1:]
+            fast, plain = map(statistics.median, zip(*times, strict=True))
+            name = f"{program.name}, {'random' if dense else 'real'} frames:"
+            print(f"{name:23} ours {fast:5.1f} ms, plain {plain:5.1f} ms, {plain / fast:.2f}x")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,222 @@
+"""BrainDQN in a user's own loop."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import TINY_BRAIN, fingerprint, newest_step, numbered_frame, play, whole_state
+
+from brain import BrainDQN, DivergedError, Settings, UserError
+from brain.backend import keras
+from game import flappy_bird, preprocess
+
+
+def tiny(directory="run", *, games=None, **config):
+    return BrainDQN(2, directory=directory, config=TINY_BRAIN | config, games=games, seed=0)
+
+
+def started(*args, **config):
+    brain = tiny(*args, **config)
+    brain.setInitState(numbered_frame(0))
+    return brain
+
+
+def test_the_originals_loop_runs_and_the_model_gives_the_q_values():
+    brain, flappy = BrainDQN(2, config={"warmup": 20}), flappy_bird.GameState()
+    screen, reward, terminal = flappy.frame_step([1, 0])
+    brain.setInitState(preprocess(screen))
+    for _ in range(19 + 5 * 4):
+        action = brain.getAction()
+        screen, reward, terminal = flappy.frame_step(action)
+        brain.setPerception(preprocess(screen), action, reward, terminal)
+    assert (brain.timeStep, brain.trainer.learner.updates) == (39, 4)
+
+    frame = preprocess(screen)
+    brain.setInitState(frame)
+    expected = brain.model(np.dstack([frame / 255] * 4)[None])[0]
+    np.testing.assert_allclose(brain.q_values(), expected, atol=1e-5)
+    assert [layer.output.shape[1:] for layer in brain.model.layers[1:7]] == [
+        *((20, 20, 32), (10, 10, 32), (5, 5, 64), (5, 5, 64), (1600,), (512,))
+    ]
+    brain.model.save("mine.keras")
+    assert keras.models.load_model("mine.keras").count_params() == brain.model.count_params()
+    brain.close()
+    assert newest_step("saved_networks/brain") == 39
+
+
+def test_one_game_and_many_store_the_same_transitions():
+    one, many = tiny("one", frames_per_action=3), tiny("many", games=1, frames_per_action=3)
+    state, games = flappy_bird.GameState(5), flappy_bird.Games(1, 5, frames_per_action=3)
+    one.setInitState(preprocess(state.games.screen()))
+    many.setInitState(games.frames())
+    while one.timeStep < 100:
+        action = one.getAction()
+        screen, reward, terminal = state.frame_step(action)
+        one.setPerception(preprocess(screen), action, reward, terminal)
+    for _ in range(100):
+        action = many.getAction()
+        outcome = games.step(action.argmax(1))
+        games.reset(outcome.terminal)
+        many.setPerception(games.frames(), action, outcome.reward, outcome.terminal)
+    ours, theirs = one.trainer.replay, many.trainer.replay
+    assert ours.records["terminal"].sum() >= 3
+    np.testing.assert_array_equal(ours.frames, theirs.frames)
+    for name in ours.records.dtype.names:
+        np.testing.assert_allclose(ours.records[name], theirs.records[name], rtol=1e-6)
+
+
+def test_what_was_really_played_is_stored_and_a_fresh_start_truncates():
+    brain = started(epsilon_start=0, epsilon_end=0)
+    other = brain.getAction()[::-1]
+    brain.setPerception(numbered_frame(1), other, 1, False)
+    brain.setInitState(numbered_frame(2))
+    first, second = brain.trainer.replay.records[:2, 0]
+    assert (first["action"], first["greedy"], second["truncated"]) == (other.argmax(), False, True)
+
+
+def test_periods_that_do_not_divide_each_other():
+    brain = tiny(games=3, update_every=7, warmup=10, save_updates=5, keep_checkpoints=2)
+    frames = np.stack([numbered_frame(n) for n in range(3)])
+    brain.setInitState(frames)
+    for _ in range(50):
+        brain.setPerception(frames, brain.getAction(), 0, False)
+    assert brain.trainer.learner.updates == (150 - 10) // 7
+    assert [folder.name for folder in brain.keeper.folder.checkpoints()] == ["000004", "000003"]
+
+
+@pytest.mark.parametrize(
+    "config", [{}, {"prioritized": True, "double": True, "frames_per_action": 2}]
+)
+def test_a_resumed_brain_is_bit_for_bit_one_that_never_stopped(config):
+    with started("straight", **config) as brain:
+        play(brain, 400)
+    with started("stopped", **config) as brain:
+        play(brain, 25)
+    for steps in (176, 199):
+        with BrainDQN(2, directory="stopped") as brain:
+            brain.getAction()
+            play(brain, steps)
+    np.testing.assert_equal(whole_state("stopped"), whole_state("straight"))
+
+
+def test_a_users_network_with_dropout_resumes_exactly():
+    def network(actions):
+        steps = [keras.layers.Flatten(), keras.layers.Dropout(0.5), keras.layers.Dense(actions)]
+        return keras.Sequential([keras.Input((80, 80, 4)), *steps])
+
+    for folder, sittings in (("straight", [90]), ("stopped", [60, 30])):
+        for steps in sittings:
+            with BrainDQN(2, directory=folder, config=TINY_BRAIN, seed=0, network=network) as brain:
+                if not brain.resumed:
+                    brain.setInitState(numbered_frame(0))
+                play(brain, steps)
+    np.testing.assert_equal(whole_state("stopped"), whole_state("straight"))
+    with pytest.raises(UserError, match="network"):
+        BrainDQN(2, directory="stopped")
+
+
+def test_a_changed_rate_takes_effect_and_a_changed_shape_is_refused():
+    with started(gamma=0.5) as brain:
+        play(brain, 60)
+    with BrainDQN(2, directory="run", config=Settings(learning_rate=1e-30)) as brain:
+        before = brain.model.get_weights()[0]
+        play(brain, 20)
+        assert brain.settings.gamma == 0.5
+        np.testing.assert_array_equal(brain.model.get_weights()[0], before)
+    for actions, config, name in ((3, None, "actions"), (2, {"dueling": False}, "dueling")):
+        with pytest.raises(UserError, match=name):
+            BrainDQN(actions, directory="run", config=config)
+
+
+def test_a_brain_that_does_not_learn_is_greedy_and_writes_nothing():
+    with started(frames_per_action=2) as brain:
+        play(brain, 120)
+    before = fingerprint("run")
+    with BrainDQN(2, directory="run", learn=False) as brain:
+        brain.setInitState(numbered_frame(0))
+        assert (brain.epsilon, brain.getAction().argmax()) == (0, brain.q_values().argmax())
+        brain.setPerception(numbered_frame(1), [0, 1], 0, False)
+        assert brain.getAction().tolist() == [1, 0]
+        with pytest.raises(RuntimeError, match="learn=False"):
+            brain.save()
+    assert fingerprint("run") == before
+    with pytest.raises(UserError, match="no run"):
+        BrainDQN(2, directory="nowhere", learn=False)
+
+
+def test_a_new_brain_takes_over_from_one_that_was_left_open():
+    old = started()
+    play(old, 10)
+    assert tiny().timeStep == 10
+    for call in (old.save, lambda: play(old, 1)):
+        with pytest.raises(RuntimeError, match="took over"):
+            call()
+
+
+def test_deleting_the_folder_starts_afresh_even_with_a_brain_left_open():
+    play(started(), 10)
+    shutil.rmtree("run")
+    assert tiny().timeStep == 0
+
+
+def test_an_attached_part_survives_a_sitting_without_it():
+    with started() as brain:
+        game = flappy_bird.GameState(0)
+        game.frame_step([0, 1])
+        brain.attach("game", game)
+    with tiny() as brain:
+        play(brain, 1)
+    later = flappy_bird.GameState(1)
+    tiny().attach("game", later)
+    np.testing.assert_equal(later.export_state(), game.export_state())
+
+
+def test_a_diverging_loss_stops_and_replaces_no_checkpoint():
+    with started(learning_rate=1e30, normalize=False) as brain:
+        brain.save()
+        before = fingerprint("run")
+        with pytest.raises(DivergedError, match="learning_rate"):
+            play(brain, 200)
+    assert fingerprint("run") == before
+
+
+def test_mistakes_in_the_loop_say_what_to_do_and_change_nothing():
+    brain, frame = tiny(), numbered_frame(1)
+    for call in (brain.getAction, lambda: brain.setPerception(frame, [1, 0], 0, False)):
+        with pytest.raises(RuntimeError, match="setInitState"):
+            call()
+    for good in (frame, 255 * frame, frame.astype(bool), frame[..., None], 255.0 * frame):
+        brain.setInitState(good)
+    with pytest.raises(RuntimeError, match="setPerception"):
+        brain.trainQNetwork()
+    for arguments, message in [
+        ((np.zeros((288, 512, 3), np.uint8), [1, 0], 0, False), r"\(288, 512, 3\).*preprocess"),
+        ((128 * frame, [1, 0], 0, False), "from 0 to 128.*preprocess"),
+        ((0.5 * frame, [1, 0], 0, False), "preprocess"),
+        ((None, [1, 0], 0, False), "preprocess"),
+        ((frame, 1, 0, False), "one-hot"),
+        ((frame, [1, 1], 0, False), "one-hot"),
+        ((frame, [1, 0], np.nan, False), "reward that is NaN"),
+        ((frame, [1, 0], np.inf, False), "infinite"),
+        ((frame, [1, 0], [1, 2], False), "reward must be one number"),
+    ]:
+        with pytest.raises(UserError, match=message):
+            brain.setPerception(*arguments)
+    assert brain.timeStep == 0
+
+
+def test_bad_settings_leave_no_folder():
+    for config, message in (({"gama": 0.9}, "mean gamma"), ({"replay_size": 10**13}, "memory")):
+        with pytest.raises(UserError, match=message):
+            BrainDQN(2, config=config)
+    assert not list(Path().iterdir())
+
+
+def test_constant_frames_are_reported_and_not_trained_on(caplog):
+    brain, white = tiny(), np.full((80, 80), 255, np.uint8)
+    brain.setInitState(white)
+    for _ in range(60):
+        brain.setPerception(white, brain.getAction(), 0, False)
+    assert caplog.text.count("constant") == 1
+    assert brain.trainer.learner.updates == 0

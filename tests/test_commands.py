@@ -1,0 +1,309 @@
+import csv
+import json
+import shutil
+import signal
+import sys
+import zipfile
+from pathlib import Path
+
+import imageio_ffmpeg
+import nbclient
+import nbformat
+import numpy as np
+import pytest
+from helpers import (
+    FLAPPY,
+    PACMAN,
+    PROGRAMS,
+    ROOT,
+    SCRIPTS,
+    TINY,
+    command,
+    fingerprint,
+    finish,
+    newest_step,
+    start,
+    wait_for,
+    whole_state,
+)
+from matplotlib.image import imread
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from brain.run_folder import RunFolder
+from runner import recipes
+from runner.arena import Arena
+from runner.evaluation import evaluate, headline, random_play
+from runner.logs import read_metrics, read_rows
+from runner.plan import Plan, asked_for
+
+
+@pytest.fixture(scope="module", params=["flappy", "pacman"])
+def trained(request, tmp_path_factory):
+    program, folder = PROGRAMS[request.param], tmp_path_factory.mktemp("trained") / "run"
+    for steps in (160, 280):
+        assert command(program, "train", "--dir", folder, *TINY, "--steps", steps) == 0
+    return program, folder
+
+
+def test_eval_reports_as_json_and_writes_nothing(trained, capsys):
+    program, folder = trained
+    before, reports = fingerprint(folder), []
+    for flags in ([], [], ["--latest"], ["--step", 7]):
+        assert command(program, "eval", "--dir", folder, "--games", 5, "--json", *flags) == 0
+        reports.append(json.loads(capsys.readouterr().out))
+    best, again, latest, early = reports
+    assert best == again
+    assert (best["step"] % 120, latest["step"], early["step"]) == (0, 280, 0)
+    assert (best["games"], best["mean"]) == (5, np.mean(best["scores"]))
+    endings = ["deaths"] if program is FLAPPY else ["wins", "losses"]
+    assert sum(best[name] for name in [*endings, "capped"]) == 5
+    assert fingerprint(folder) == before
+
+
+def test_evaluation_tells_wins_losses_and_caps_apart():
+    def outcome(maze, **caps):
+        plan = Plan.new(PACMAN, {"layout": {"name": "m", "rows": [maze]}})
+        results = evaluate(plan, lambda stacks: np.eye(4)[[1] * len(stacks)], 2, 0, **caps)
+        return [results.as_json(0)[name] for name in ("wins", "losses", "capped", "mean")]
+
+    assert outcome("P..") == [2, 0, 0, 4]
+    assert outcome(".PG") == [0, 2, 0, 0]
+    assert (
+        outcome(".P.") == outcome("P..", max_steps=1) == outcome("P..", max_score=2) == [0, 0, 2, 2]
+    )
+    assert headline({"pipes": 30, "deaths": 0}) == headline({"pipes": 60, "deaths": 2})
+
+
+def test_evaluation_changes_nothing_in_training():
+    for folder, every in (("often", 40), ("never", 10**6)):
+        assert (
+            command(FLAPPY, "--dir", folder, *TINY, f"--set=eval_every={every}", "--steps", 200)
+            == 0
+        )
+    np.testing.assert_equal(whole_state("often"), whole_state("never"))
+
+
+def test_the_best_network_is_the_newest_of_the_highest_ranked(trained):
+    rows = [row for row in read_rows(trained[1] / "metrics.csv") if not np.isnan(row["eval_score"])]
+    best = max(
+        rows, key=lambda row: (np.nan_to_num(row["eval_wins"]), row["eval_score"], row["step"])
+    )
+    assert RunFolder(trained[1]).network().about.step == best["step"]
+
+
+def test_a_rewound_game_goes_on_from_before_its_loss_and_is_not_counted_again():
+    arena = Arena(Plan.new(FLAPPY, {"games": 50, "rewind_share": 0.99, "rewind_steps": 4}), 0)
+    finished = [game for _ in range(7) for game in arena.step(np.zeros(50, int))[1]]
+    assert finished == [(0, 7, False)] * 50  # gliding dies on frame 19, in the seventh decision
+    assert set(arena.games.state["game"]["frame"]) - {0} == {9, 12}
+    assert not [game for _ in range(4) for game in arena.step(np.zeros(50, int))[1]]
+
+
+def test_minutes_stop_a_run_whatever_its_budget():
+    FLAPPY.run(*TINY, "--set=budget=4", "--minutes", 0.1)
+    assert newest_step("saved_networks/flappy") > 4
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--set gama=0.9", "Did you mean gamma?"),
+        ("--set gamma=2", "gamma = '2'"),
+        ("--set gamma=nan", "gamma"),
+        ("--set gamma", "key=value"),
+        ("--set widths=1,2", "widths"),
+        ("--set replay_size=99999999999999", "memory"),
+        ("--set death_rewrd=1", "Did you mean death_reward?"),
+        ("--config broken.toml", "line 1"),
+        ("--config missing.toml", "missing.toml"),
+        ("--recipe rainbow", "nature"),
+        ("--minutes 0", "--minutes"),
+        ("--minutes nan", "--minutes"),
+        ("--minuts 1", "--minutes"),
+        ("--init-from nothing", "--init-from"),
+        ("--dir broken.toml", "is a file"),
+        ("trian", "trian"),
+        ("eval", "--pretrained"),
+        ("eval --games 0", "--games"),
+        ("watch", "Train one"),
+        ("watch --pretrained", "display"),
+        ("watch --pretrained --record no/such.gif", "written to"),
+        ("watch --pretrained --record a.avi", ".mp4"),
+        ("watch --pretrained --record a.gif --seconds 999", "at most"),
+        ("play", "display"),
+        ("plot", "nothing to plot"),
+        ("export --pretrained --out a.h5", ".weights.h5"),
+        ("compare --set gamma=0.9,2", "gamma"),
+        ("compare --seeds 0", "--seeds"),
+    ],
+)
+@pytest.mark.parametrize("program", [FLAPPY, PACMAN], ids=PROGRAMS)
+def test_a_mistake_is_a_short_message_and_leaves_nothing(program, words, cause, capsys):
+    Path("broken.toml").write_text("gamma = = 1")
+    assert command(program, *words.split()) == 2
+    out, err = capsys.readouterr()
+    assert (out, cause in err, err.count("\n")) == ("", True, 1), err
+    assert list(Path().iterdir()) == [Path("broken.toml")]
+
+
+def test_a_missing_gpu_is_a_mistake(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")
+    done = finish(start(SCRIPTS["flappy"], "--device", "gpu"))
+    assert (done.returncode, done.stderr.count("\n"), "no GPU" in done.stderr) == (2, 1, True)
+    assert not list(Path().iterdir())
+
+
+def test_help_and_mistakes_do_not_wait_for_tensorflow():
+    code = """
+import sys, PacmanDQN, runner.cli
+for words in "--help,train -h,play,--set gama=1,--layout x,eval,watch --pretrained".split(","):
+    runner.cli.main(PacmanDQN.program, words.split())
+assert "tensorflow" not in sys.modules
+"""
+    done = finish(start("-c", code))
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_later_settings_win_and_a_file_may_be_saved_as_on_windows(encoding):
+    text = "# mine\r\n\r\nGamma = 0.5\r\nwarmup = 7\r\nwin_reward = 3\r\nrewards = 'classic'"
+    Path("my.toml").write_bytes(text.encode(encoding))
+    plan = Plan.new(PACMAN, asked_for(PACMAN, "nips", Path("my.toml"), ["warmup=9"]))
+    assert (plan.settings.learning_rate, plan.settings.gamma, plan.settings.warmup) == (
+        1e-6,
+        0.5,
+        9,
+    )
+    assert (plan.options.win_reward, plan.options.death_reward) == (3, -15)
+
+
+def test_each_step_of_the_family_changes_one_thing():
+    def differences(first, second):
+        ours, theirs = (
+            Plan.new(FLAPPY, recipes.values(FLAPPY, n)).values() for n in (first, second)
+        )
+        return {name for name in ours if ours[name] != theirs[name]}
+
+    assert differences("nips", "nature") == set(recipes.TARGET_NETWORK)
+    for name in ("double", "dueling", "prioritized"):
+        assert differences("basic", name) == {name}
+
+
+@pytest.mark.parametrize("recipe", ["nips", "prioritized", "planes", "resnet18"])
+def test_recipes_train_resume_evaluate_and_export(recipe, capsys):
+    small = ["warmup=4", "replay_size=20", "batch_size=2", "games=1", "update_every=1"]
+    flags = ["--recipe", recipe, "--layout", "small", *(f"--set={each}" for each in small)]
+    for words in ([*flags, "--steps", 6], ["--steps", 8], ["eval", "--games", 1, "--max-steps", 2]):
+        assert command(PACMAN, *words, "--dir", "run") == 0
+    assert command(PACMAN, "export", "--dir", "run", "--out", "a.keras") == 0
+    if recipe in ("planes", "resnet18"):
+        assert command(PACMAN, "eval", "--dir", "run", "--layout", "medium") == 2
+        assert "maze of the size" in capsys.readouterr().err
+    shutil.rmtree("run")  # ResNet-18's is large
+
+
+def test_exports_come_back_through_init_from(trained, capsys):
+    program, folder = trained
+    for number, source in enumerate(("a.keras", "a.weights.h5", folder)):
+        if source != folder:
+            assert command(program, "export", "--dir", folder, "--out", source) == 0
+        assert command(program, "--dir", number, *TINY, "--init-from", source, "--steps", 4) == 0
+        ours, theirs = RunFolder(str(number)).network(), RunFolder(folder).network()
+        np.testing.assert_equal(ours.weights, theirs.weights)
+        assert command(program, "--dir", "wider", "--init-from", source) == 2
+        assert "another network" in capsys.readouterr().err
+    assert not Path("wider").exists()
+
+
+def test_plain_keras_loads_an_export_without_our_package():
+    FLAPPY.run("export", "--pretrained", "--out", "bird.keras")
+    assert b"brain." not in zipfile.ZipFile("bird.keras").read("config.json")
+    code = """
+import sys
+sys.modules["brain"] = None
+import keras, numpy
+print(keras.models.load_model("bird.keras")(numpy.zeros((1, 80, 80, 4))).shape)
+"""
+    assert finish(start("-c", code)).stdout == "(1, 2)\n"
+
+
+@pytest.mark.parametrize("name", ["a.gif", "-a b.mp4"])
+def test_recording_needs_no_display(trained, name):
+    trained[0].run("watch", "--dir", trained[1], f"--record={name}", "--seconds", 0.5)
+    pictures = list(imageio_ffmpeg.read_frames(Path(name).resolve()))[1:]
+    assert len(pictures) == pytest.approx(15, abs=1)
+    assert pictures[0] != pictures[-1]
+
+
+def test_a_resumed_run_is_one_curve_in_the_plot_and_in_tensorboard(trained):
+    program, folder = trained
+    metrics = read_metrics(folder)
+    assert metrics["step"].tolist() == list(range(40, 281, 40))
+    assert (np.diff(metrics["seconds"]) > 0).all()
+    events = EventAccumulator(str(folder / "tensorboard")).Reload().Scalars("epsilon")
+    assert [event.step for event in events] == metrics["step"].tolist()
+    program.run("plot", folder, shutil.copytree(folder, r"_$\oops$"), "--out", "a.png")
+    for first_colours in ((31, 119, 180), (255, 127, 14)):
+        assert (np.rint(255 * imread("a.png")[..., :3]) == first_colours).all(2).any()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_compare_resumes_and_gives_a_table_and_a_plot():
+    settings = [each.replace("(", "[").replace(")", "]") for each in TINY[:-1]]
+    words = [
+        "compare",
+        "--dir=c",
+        "--recipe=basic",
+        "--set=gamma=0.5,0.9",
+        *settings,
+        "--seeds=1",
+        "--steps=400",
+    ]
+    process = start(SCRIPTS["pacman"], *words)
+    wait_for(lambda: list(Path().glob("c/*/*/run.json")))
+    process.send_signal(signal.SIGTERM)
+    assert "goes on from here" in finish(process).stderr
+    done = finish(start(SCRIPTS["pacman"], *words))
+    rows = list(csv.DictReader(Path("c/table.csv").read_text().splitlines()))
+    assert [row["variant"] for row in rows] == ["basic gamma=0.5", "basic gamma=0.9"]
+    assert ("basic gamma=0.9" in done.stdout, Path("c/curves.png").exists()) == (True, True)
+    runs = [RunFolder(folder).description() for folder in sorted(Path().glob("c/*/seed-1"))]
+    assert [(run.step, run.settings.gamma) for run in runs] == [(400, 0.5), (400, 0.9)]
+
+
+def test_the_notebook_runs_and_its_training_cell_can_run_again(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    notebook = nbformat.read(ROOT / "examples" / "tour.ipynb", 4)
+    (training,) = [cell for cell in notebook.cells if "200_000" in cell.source]
+    training.source = training.source.replace("200_000", "12_000")
+    notebook.cells.append(nbformat.v4.new_code_cell(training.source.replace("12_000", "13_000")))
+    nbclient.execute(notebook, cwd=".")
+    shown = {
+        kind
+        for cell in notebook.cells
+        for out in cell.get("outputs", ())
+        for kind in out.get("data", ())
+    }
+    assert {"image/png", "image/gif"} <= shown
+    assert newest_step("saved_networks/flappy") >= 13_000
+
+
+def test_the_gymnasium_example_runs():
+    done = finish(start(ROOT / "examples" / "cartpole.py", 1100))
+    assert (done.stdout.startswith("Step 1100"), "constant" in done.stderr) == (True, False)
+
+
+def test_a_users_own_game_gets_the_whole_command_line():
+    from examples.catch import program
+
+    for words in (
+        "--steps 1100",
+        "--steps 1200",
+        "eval",
+        "watch --record a.gif --seconds 1",
+        "plot",
+    ):
+        assert command(program, *words.split()) == 0
+    assert newest_step("saved_networks/catch") == 1200
+    chance = evaluate(Plan.new(program, {}), random_play(3), 300, 0).scores.mean()
+    assert chance == pytest.approx(0.1, abs=0.05)

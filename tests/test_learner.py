@@ -1,0 +1,182 @@
+import numpy as np
+import pytest
+from helpers import TINY_BRAIN
+
+from brain import Settings, frames, loss, schedules
+from brain.backend import keras, tf
+from brain.fast_path import FastPath
+from brain.learner import Learner
+from brain.network_folder import Description
+from brain.optimizer import Optimizer, orthogonalized
+from brain.q_function import PlainPath, QFunction
+from brain.replay import Batch
+from game import flappy_bird, pacman
+
+layers = keras.layers
+
+
+def about(**settings):
+    return Description(actions=2, settings=Settings(**TINY_BRAIN | settings))
+
+
+def batch_of(states, rewards=1.0, discount=0.5):
+    ones = np.ones(len(states), np.float32)
+    actions = np.zeros(len(states), np.int32)
+    return Batch(states, actions, rewards * ones, discount * ones, states[::-1], ones, None, None)
+
+
+def stacks_of(kind):
+    rng = np.random.default_rng(0)
+    if kind == "noise":
+        return rng.integers(256, size=(6, 4, 800), dtype=np.uint8)
+    games = {"flappy": flappy_bird, "pacman": pacman}[kind].Games(6, 0)
+    seen = []
+    for _ in range(16):
+        games.step(rng.integers(2, size=6))
+        seen.append(frames.pack(games.frames(), Settings(), 6))
+    return np.stack(seen[-4:], axis=1)
+
+
+def weights(function):
+    return np.concatenate([array.ravel() for array in function.model.get_weights()])
+
+
+@pytest.mark.parametrize(("choose_by", "first_error"), [([9.0, 0], 4.0), ([0, 9.0], 2.0)])
+def test_the_loss_worked_out_by_hand(choose_by, first_error):
+    """Row one's target is 1 + 0.5 * (10 or 6), as the chooser prefers. Row two is terminal."""
+    mean, errors = loss.q_learning_loss(
+        q_values=tf.constant([[1.0, 2], [3, 4]]),
+        actions=tf.constant([1, 0]),
+        rewards=tf.constant([1.0, -1]),
+        discounts=tf.constant([0.5, 0]),
+        next_q_values=tf.constant([[10.0, 6], [7, 8]]),
+        next_q_to_choose_by=tf.constant([choose_by, [0, 1]]),
+        weights=tf.constant([1, 0.5]),
+    )
+    assert errors.numpy().tolist() == [first_error, -4]
+    assert mean.numpy() == (first_error**2 + 0.5 * 16) / 2
+
+
+@pytest.mark.parametrize(
+    ("settings", "next_value"),
+    [({}, 8), ({"double": True}, 4), ({"target_network": False}, 3)],
+)
+def test_which_network_chooses_and_values_the_next_action(settings, next_value):
+    learner = Learner(about(dueling=False, **settings))
+    for function, q_values in ((learner.online, [3, 1]), (learner.target, [4, 8])):
+        zeros = [np.zeros_like(array) for array in function.model.get_weights()]
+        function.set_weights([*zeros[:-1], np.array(q_values)])
+    errors = learner.study(batch_of(stacks_of("noise"))).errors
+    assert errors.tolist() == [1 + 0.5 * next_value - 3] * 6
+
+
+def test_a_dueling_head_adds_the_value_to_centred_advantages():
+    function = QFunction(about())
+    for weight in function.model.weights:
+        biases = {(1,): [10], (2,): [3, 1]}
+        weight.assign(biases.get(tuple(weight.shape), np.zeros(weight.shape)))
+    assert function(stacks_of("noise"))[0].tolist() == [11, 9]
+
+
+def test_an_update_moves_only_the_online_network_and_the_others_follow_when_due():
+    learner = Learner(about(target_every=3, target_rate=1, average_rate=0.1, ramp_updates=0))
+    batch, start = batch_of(stacks_of("flappy")), weights(learner.online)
+    assert (weights(learner.target) == start).all()
+    synced = []
+    for _ in range(8):
+        assert (weights(learner.average) == start).all()
+        learner.learn(learner.study(batch))
+        synced.append((weights(learner.target) == weights(learner.online)).all())
+    assert synced == [False, False, True] * 2 + [False, False]
+    expected = start + (1 - 0.9**8) * (weights(learner.online) - start)
+    assert weights(learner.average) == pytest.approx(expected, abs=1e-6)
+
+
+def test_our_adam_is_kerass():
+    ours, theirs = keras.Variable([1.0, -2.0]), keras.Variable([1.0, -2.0])
+    adam, reference = Optimizer([ours], Settings(adam_epsilon=1e-7)), keras.optimizers.Adam(0.1)
+    for gradient in ([1.0, 2.0], [-3.0, 0.5], [0.1, 0.0]):
+        adam.apply([tf.constant(gradient)], tf.constant(0.1))
+        reference.apply([tf.constant(gradient)], [theirs])
+    assert ours.numpy() == pytest.approx(theirs.numpy(), abs=1e-5)
+
+
+def test_muon_evens_out_singular_values_and_keeps_directions():
+    left, right = (np.linalg.qr(np.random.default_rng(0).normal(size=(n, 4)))[0] for n in (9, 4))
+    evened = orthogonalized(tf.constant(left * [30, 10, 3, 1] @ right.T, tf.float32), 2.0)
+    assert left.T @ evened.numpy() @ right == pytest.approx(2 * np.eye(4), rel=0.35, abs=1e-3)
+
+
+def test_schedules():
+    settings = Settings(epsilon_end=0, epsilon_decisions=10, learning_rate=1, decay_updates=100)
+    assert [schedules.epsilon(settings, step) for step in (0, 5, 99)] == [1, 0.5, 0]
+    assert [schedules.learning_rate(settings, update) for update in (0, 300)] == [0.01, 0.25]
+
+
+@pytest.mark.parametrize("kind", ["flappy", "pacman", "noise"])
+def test_the_fast_path_has_the_plain_values_and_gradients(kind):
+    fast, plain = (Learner(about(fast_path=on, initial_bias=0.1)) for on in (True, False))
+    assert (type(fast.online.path), type(plain.online.path)) == (FastPath, PlainPath)
+    stacks = stacks_of(kind)
+    expected = plain.online.model(frames.unpack(stacks, Settings()).astype("float32"))
+    np.testing.assert_allclose(fast.online(stacks), expected, atol=1e-5)
+    lessons = [learner.study(batch_of(stacks)).gradients for learner in (fast, plain)]
+    for ours, theirs in zip(*lessons, strict=True):
+        assert np.abs(theirs).max() > 0
+        np.testing.assert_allclose(ours, theirs, atol=1e-5, rtol=1e-4)
+
+
+def edited(first=None, pool=None, skip=False):
+    def network(actions):
+        pixels = keras.Input((80, 80, 4))
+        options = {"kernel_size": 8, "strides": 4, "padding": "same", "activation": "relu"}
+        convolved = layers.Conv2D(3, **options | (first or {}))(pixels)
+        x = layers.Flatten()((pool or layers.MaxPooling2D)(2)(convolved))
+        if skip:
+            x = layers.Concatenate()([x, layers.GlobalAveragePooling2D()(convolved)])
+        return keras.Model(pixels, layers.Dense(actions)(x))
+
+    return network
+
+
+def sequential(actions):
+    first = layers.Conv2D(3, 8, 4, "same"), layers.MaxPooling2D()
+    return keras.Sequential([*first, layers.Flatten(), layers.Dense(actions)])
+
+
+@pytest.mark.parametrize(
+    ("network", "path"),
+    [
+        (edited({"activation": "tanh"}), FastPath),
+        (edited({"padding": "valid"}), PlainPath),
+        (edited({"kernel_size": 6}), PlainPath),
+        (edited(pool=layers.AveragePooling2D), PlainPath),
+        (edited(skip=True), PlainPath),
+        (sequential, FastPath),
+    ],
+)
+def test_an_edit_of_the_network_always_takes_effect(network, path):
+    function = QFunction(Description(actions=2, own_network=True), network)
+    stacks = stacks_of("noise")
+    expected = function.model(frames.unpack(stacks, Settings()).astype("float32"))
+    assert type(function.path) is path
+    np.testing.assert_allclose(function(stacks), expected, atol=1e-4)
+
+
+def test_an_edit_of_the_loss_takes_effect(monkeypatch):
+    monkeypatch.setattr(loss, "q_learning_loss", lambda q, *_: (0 * q[0, 0] + 7, q[:, 0]))
+    assert Learner(about()).study(batch_of(stacks_of("noise"))).loss == 7
+
+
+def test_resnet18_fits_a_small_replay_and_acts_by_what_it_learned():
+    seen = {"frame_shape": (16, 16, 3), "frame_type": "uint8", "stack_depth": 1}
+    learner = Learner(
+        about(architecture="resnet18", dueling=False, ramp_updates=0, decay_updates=20, **seen)
+    )
+    assert learner.online.model.count_params() == pytest.approx(11.2e6, rel=0.01)
+    states = np.random.default_rng(0).integers(256, size=(8, 1, 768), dtype=np.uint8)
+    rewards = np.linspace(-1, 1, 8, dtype=np.float32)
+    for _ in range(70):
+        learner.learn(learner.study(batch_of(states, rewards, discount=0)))
+    one_by_one = [learner.online(state[None])[0, 0] for state in states]
+    assert one_by_one == pytest.approx(rewards, abs=0.25)

@@ -1,0 +1,57 @@
+import itertools
+
+import numpy as np
+import pytest
+from helpers import FLAPPY, TINY, command
+
+from runner.evaluation import evaluate
+from runner.networks import Choice
+from runner.plan import Plan
+from runner.proof import Walk
+
+
+@pytest.fixture(scope="module")
+def shipped():
+    choice = Choice(FLAPPY, {}, pretrained=True)
+    return choice.plan(choice.read()), choice.load(choice.read())
+
+
+def test_a_bird_that_never_flaps_dies_before_the_first_pipe():
+    walk = Walk(Plan.new(FLAPPY, {}), lambda stacks: np.tile([1.0, 0.75], (len(stacks), 1)))
+    verdict = walk.run(10_000)
+    assert (len(verdict.fatal_gaps), verdict.margin) == (2, 0.25)
+
+
+def test_the_shipped_bird_never_dies(capsys):
+    assert command(FLAPPY, "prove", "--pretrained") == 0
+    assert "never dies" in capsys.readouterr().out
+
+
+def test_a_rare_flaw_is_found_and_its_gaps_replay_the_death(shipped):
+    plan, q_values = shipped
+    blind_spots, decisions = set(), itertools.count()
+
+    def flawed(stacks):
+        """The shipped bird, except that it does the wrong thing in its blind spots."""
+        blind, right = [stack.tobytes() in blind_spots for stack in stacks], q_values(stacks)
+        return np.where(np.array(blind)[:, None], right[:, ::-1], right)
+
+    def going_blind(stacks):
+        if next(decisions) >= 45:
+            blind_spots.add(stacks.tobytes())
+        return flawed(stacks)
+
+    one_course = Plan.new(FLAPPY, plan.values() | {"gaps": (130, 100, 170, 110)})
+    assert evaluate(one_course, going_blind, 1, 0, 90).losses == 1
+    gaps = Walk(plan, flawed).run(10**6).fatal_gaps
+    assert len(gaps) > 2
+    assert evaluate(Plan.new(FLAPPY, plan.values() | {"gaps": gaps}), flawed, 1, 0, 90).losses == 1
+
+
+def test_the_exit_statuses(capsys):
+    assert command(FLAPPY, "prove", "--pretrained", "--max-states", 1000) == 3
+    assert "limit of 1,000 states" in capsys.readouterr().out
+    assert command(FLAPPY, *TINY, "--steps", 4) == 0
+    assert command(FLAPPY, "prove") == 1
+    replay = capsys.readouterr().out.partition(" watch ")[2].splitlines()[0].split()
+    assert command(FLAPPY, "watch", *replay, "--record", "a.gif", "--seconds", 0.1) == 0

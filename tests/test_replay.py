@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+from helpers import numbered_frame, numbers_in
+from hypothesis import given
+from hypothesis import strategies as st
+
+from brain import Settings, frames
+from brain.priorities import SumTree
+from brain.replay import Decision, PrioritizedReplay, Replay
+
+GAMES = 2
+step = st.tuples(
+    st.integers(0, 3),
+    st.sampled_from([True, True, False]),
+    st.sampled_from([-1.0, 0.0, 2.0]),
+    st.sampled_from(["", "", "", "terminal", "truncated"]),
+)
+
+
+def packed(*numbers):
+    return frames.pack([numbered_frame(n) for n in numbers], Settings(), len(numbers))
+
+
+def filled(kind, settings, rounds):
+    """Game g's frame at time t carries the number 2t + g."""
+    replay = kind(settings, GAMES)
+    replay.start(packed(0, 1))
+    for time, steps in enumerate(rounds, 1):
+        action, greedy, reward, ending = map(np.array, zip(*steps, strict=True))
+        decision = Decision(action, greedy, reward, ending == "terminal", ending == "truncated")
+        replay.add(decision, packed(2 * time, 2 * time + 1))
+    return replay
+
+
+def naive(rounds, game, settings):
+    """Every transition of one game, from plain lists: {time: (state, action, reward, ...)}."""
+    steps, stacks = [each[game] for each in rounds], [[game] * 4]
+    for time, (*_, ending) in enumerate(steps, 1):
+        frame = 2 * time + game
+        stacks.append([frame] * 4 if ending else [*stacks[-1][1:], frame])
+    found = {}
+    for time in range(len(steps)):
+        total, discount, end = 0, 1, time
+        for _, greedy, reward, ending in steps[time : time + settings.n_steps]:
+            if ending == "truncated" or (end > time and not greedy) or not discount:
+                break
+            total, end = total + discount * reward, end + 1
+            discount *= 0 if ending else settings.gamma
+        if end > time:
+            found[time] = stacks[time], steps[time][0], total, discount, stacks[end]
+    return found
+
+
+@pytest.mark.parametrize("kind", [Replay, PrioritizedReplay])
+@given(rounds=st.lists(st.tuples(step, step), max_size=30), n_steps=st.integers(1, 4))
+def test_the_replay_equals_a_naive_list(kind, rounds, n_steps):
+    settings = Settings(replay_size=12, n_steps=n_steps, gamma=0.5, batch_size=256)
+    batch = filled(kind, settings, rounds).sample(np.random.default_rng(0))
+    expected = {
+        (time, game): transition
+        for game in range(GAMES)
+        for time, transition in naive(rounds, game, settings).items()
+        if time >= len(rounds) - 12 // GAMES
+    }
+    sampled = {}
+    if batch:
+        columns = batch.actions, batch.rewards, batch.discounts, numbers_in(batch.next_states)
+        rows = zip(numbers_in(batch.states), *columns, strict=True)
+        sampled = dict(zip(zip(batch.times, batch.games, strict=True), rows, strict=True))
+    assert sampled == expected
+
+
+def test_fifty_thousand_steps_take_under_50_mb():
+    replay = Replay(Settings(replay_size=50_000), 64)
+    assert replay.frames.nbytes + replay.records.nbytes < 50e6
+
+
+@pytest.mark.parametrize(("reward", "learned"), [(0.002, 2), (-2, -2), (100, 1)])
+def test_rewards_are_counted_in_a_power_of_ten(reward, learned):
+    replay = filled(Replay, Settings(), [[(0, True, reward, "")] * 2])
+    assert replay.sample(np.random.default_rng(0)).rewards[0] == pytest.approx(learned)
+
+
+def test_the_sum_tree_samples_in_proportion():
+    tree, priorities, rng = SumTree(6), np.array([1, 0, 2, 5, 0, 2.0]), np.random.default_rng(0)
+    tree[np.arange(6)] = priorities
+    slots = np.concatenate([tree.sample(7, rng) for _ in range(3000)])
+    assert np.bincount(slots) / len(slots) == pytest.approx(priorities / 10, abs=0.01)
+    assert not {1, 4} & set(slots)
+
+
+def test_priorities_and_importance_weights_worked_out_by_hand():
+    settings = Settings(priority_exponent=0.5, batch_size=1000)
+    replay = filled(PrioritizedReplay, settings, [[(0, True, 0.0, "")] * 2])
+    replay.note_errors(replay.batch(np.array([0, 0]), np.array([0, 1])), np.array([1, -16]))
+    batch = replay.sample(np.random.default_rng(0), beta=0.5)
+    assert np.bincount(batch.games) == pytest.approx([200, 800], abs=1)  # 1 : sqrt(16)
+    assert batch.weights == pytest.approx(np.where(batch.games, 0.5, 1))  # (1 / 4) ** 0.5
+
+
+@pytest.mark.parametrize(
+    ("shape", "kind"), [((80, 80), "binary"), ((5, 3, 6), "binary"), ((5, 3, 3), "uint8")]
+)
+def test_packing_and_unpacking_lose_nothing(shape, kind):
+    settings = Settings(frame_shape=shape, frame_type=kind, stack_depth=2)
+    pair = np.random.default_rng(0).integers(2 if kind == "binary" else 256, size=(2, *shape))
+    state = frames.unpack(frames.pack(pair.astype(np.uint8), settings, 2)[None], settings)
+    np.testing.assert_array_equal(state[0], np.dstack(pair))

@@ -1,0 +1,103 @@
+"""Real windows under Xvfb, driven by real key presses."""
+
+import os
+import shutil
+import subprocess
+import time
+
+import numpy as np
+import pytest
+from helpers import (
+    PROGRAMS,
+    SCRIPTS,
+    TINY,
+    command,
+    finish,
+    newest_step,
+    start,
+    wait_for,
+    whole_state,
+)
+from PIL import ImageGrab
+
+pytestmark = pytest.mark.skipif(
+    not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"
+)
+each_game = pytest.mark.parametrize("game", PROGRAMS)
+
+
+@pytest.fixture(autouse=True)
+def _display(monkeypatch, _elsewhere):
+    words = [
+        "Xvfb",
+        "-displayfd",
+        "1",
+        "-screen",
+        "0",
+        "1280x720x24",
+        "-nolisten",
+        "tcp",
+        "-noreset",
+    ]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as server:
+        monkeypatch.setenv("DISPLAY", ":" + server.stdout.readline().strip())
+        monkeypatch.delenv("SDL_VIDEODRIVER")
+        yield
+        server.terminate()
+
+
+def look():
+    time.sleep(0.4)
+    return ImageGrab.grab(xdisplay=os.environ["DISPLAY"]).tobytes()
+
+
+def press(key):
+    subprocess.run(["xdotool", "mousemove", "640", "360", "key", key], check=True)
+
+
+def opened(game, *arguments):
+    process = start(SCRIPTS[game], *arguments)
+    wait_for(lambda: any(look()) or process.poll() is not None)
+    return process
+
+
+def stillness():
+    return wait_for(lambda: (first := look()) == look() == look() and first, 30)
+
+
+@each_game
+def test_watch_pauses_steps_shows_saliency_and_quits(game):
+    process = opened(game, "watch", "--pretrained")
+    assert look() != look()
+    press("space")
+    for key in ("n", "s"):
+        before = stillness()
+        press(key)
+        wait_for(lambda before=before: look() != before, 30)
+    press("Escape")
+    assert finish(process, 30).returncode == 0
+
+
+@each_game
+def test_a_person_can_play_and_restart(game):
+    process = opened(game, "play")
+    waiting = stillness()
+    press("space" if game == "flappy" else "Left")
+    wait_for(lambda: look() != waiting, 30)
+    press("r")
+    stillness()
+    press("Escape")
+    assert finish(process, 30).stdout.startswith("Best score: 0") == (game == "flappy")
+
+
+@each_game
+def test_the_live_window_changes_no_result_and_closing_it_saves(game):
+    process = opened(game, "--dir", "shown", *TINY, "--minutes", 3)
+    assert look() != look()
+    press("Escape")
+    done = finish(process, 30)
+    assert (done.returncode, "To go on" in done.stderr) == (0, True)
+    steps = ["--headless", "--steps", newest_step("shown") + 4]
+    for flags in (["--dir", "shown"], ["--dir", "unseen", *TINY]):
+        assert command(PROGRAMS[game], *flags, *steps) == 0
+    np.testing.assert_equal(whole_state("shown"), whole_state("unseen"))
