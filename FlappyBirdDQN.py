@@ -9,21 +9,39 @@ if TYPE_CHECKING:
     from brain import BrainDQN
     from runner.session import Session
 
-SETTINGS = {
+SETTINGS = {  # the `settings` command explains each
     "games": 64,
     "frames_per_action": 3,
-    "widths": (16, 32, 32, 256),
+    "wobble": 2,
+    "widths": (16, 32, 32, 128),
+    "optimizer": "muon",
+    "learning_rate": 3e-3,
+    "decay_updates": 1000,
     "batch_size": 64,
     "update_every": 64,
     "warmup": 2000,
     "epsilon_start": 0.3,
     "epsilon_end": 0.06,
     "epsilon_decisions": 16_000,
-    "budget": 1_200_000,
-    "log_every": 10_000,
-    "eval_every": 100_000,
-    "eval_games": 64,
-    "eval_steps": 400,
+    "budget": 800_000,
+    "log_every": 5000,
+    "eval_every": 40_000,
+    "eval_games": 32,
+    "eval_steps": 300,
+}
+HARD = {
+    "frames_per_action": 2,
+    "wobble": 0,
+    "gamma": 0.97,
+    "prioritized": True,
+    "decay_updates": 2000,
+    "epsilon_end": 0.02,
+    "rewind_share": 0.9,
+    "rewind_steps": 30,
+    "budget": 6_000_000,
+    "eval_every": 400_000,
+    "eval_games": 128,
+    "eval_steps": 800,
 }
 
 
@@ -34,7 +52,7 @@ def loop(brain: "BrainDQN", session: "Session") -> None:
         brain.setPerception(frame, action, reward, terminal, truncated)
 
 
-program = Program("flappy", Games, loop, SETTINGS)
+program = Program("flappy", Games, loop, SETTINGS, {"difficulty=hard": HARD})
 
 if __name__ == "__main__":
     program.main()

@@ -9,24 +9,39 @@ if TYPE_CHECKING:
     from brain import BrainDQN
     from runner.session import Session
 
-SETTINGS = {
+SETTINGS = {  # the `settings` command explains each
     "games": 256,
-    "widths": (16, 32, 32, 256),
-    "gamma": 0.9,
+    "widths": (16, 32, 32, 128),
+    "history_gain": 0.1,
     "n_steps": 2,
     "target_rate": 0.35,
-    "average_rate": 0.02,
-    "decay_updates": 5000,
+    "average_rate": 0.005,
+    "optimizer": "muon",
+    "learning_rate": 3e-3,
+    "decay_updates": 1000,
     "batch_size": 128,
     "update_every": 256,
+    "prioritized": True,
     "warmup": 2000,
     "epsilon_end": 0.03,
     "epsilon_decisions": 20_000,
-    "budget": 10_000_000,
-    "log_every": 50_000,
-    "eval_every": 500_000,
+    "rewind_share": 0.85,
+    "rewind_steps": 8,
+    "budget": 6_000_000,
+    "log_every": 25_000,
+    "eval_every": 300_000,
     "eval_games": 200,
-    "eval_steps": 1000,
+    "eval_steps": 800,
+}
+ANY_MAZE = {
+    "varied_starts": 0.4,
+    "widths": (16, 64, 32, 256),
+    "batch_size": 256,
+    "decay_updates": 3000,
+    "average_rate": 0.002,
+    "budget": 12_000_000,
+    "eval_every": 1_000_000,
+    "eval_games": 1000,
 }
 
 
@@ -37,7 +52,7 @@ def loop(brain: "BrainDQN", session: "Session") -> None:
         brain.setPerception(frame, action, reward, terminal, truncated)
 
 
-program = Program("pacman", Games, loop, SETTINGS)
+program = Program("pacman", Games, loop, SETTINGS, {"layout=random": ANY_MAZE})
 
 if __name__ == "__main__":
     program.main()

@@ -7,7 +7,8 @@ from brain.backend import keras, tf
 from brain.settings import Settings
 
 BETA_1, BETA_2 = 0.9, 0.999
-MUON_MOMENTUM, MUON_LEAST_WIDTH = 0.9, 16
+MUON_MOMENTUM = 0.9
+MUON_WIDTHS = range(16, 257)  # narrower is the output layer; wider costs more than it gains
 
 
 class Optimizer:
@@ -23,8 +24,8 @@ class Optimizer:
         powers = {"beta1_power": BETA_1**steps, "beta2_power": BETA_2**steps}
         slots = zip(self._weights, self._means, self._squares, gradients, strict=True)
         for weight, mean, square, gradient in slots:
-            is_wide = weight.ndim > 1 and weight.shape[-1] >= MUON_LEAST_WIDTH
-            if self._settings.optimizer == "muon" and is_wide:
+            suits_muon = weight.ndim > 1 and weight.shape[-1] in MUON_WIDTHS
+            if self._settings.optimizer == "muon" and suits_muon:
                 _muon(weight.value, mean, gradient, rate)
             else:  # Kingma and Ba 2015, in one operation, where Keras's takes a dozen
                 tf.raw_ops.ResourceApplyAdam(

@@ -74,14 +74,14 @@ class RunFolder:
                 f"{self.path} holds another program's TensorFlow checkpoints (such as the "
                 "original's TensorFlow 1 files), which this one cannot read. Use another folder."
             )
-        check_format(self.summary_format() or 0)
+        check_format(self._stated_format())
         return bool(self.checkpoints()) or self.summary_file.exists() or self.best.exists()
 
-    def summary_format(self) -> int | None:
+    def _stated_format(self) -> int:
         try:
             return int(json.loads(self.summary_file.read_bytes())["format"])
         except (OSError, ValueError, KeyError, TypeError):
-            return None
+            return 0  # the checkpoints state theirs too
 
     def description(self) -> Description | None:
         """What the run here is, or None if there is none."""

@@ -29,6 +29,10 @@ def set_aside(path: Path) -> str:
     return path.rename(next(name for name in names if not name.exists())).name
 
 
+def _summary(about: Description) -> bytes:
+    return about.model_dump_json(indent=2, exclude={"step", "rank"}).encode()
+
+
 class RunWriter(RunFolder):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
@@ -84,11 +88,11 @@ class RunWriter(RunFolder):
                 damaged = [*damaged, folder]
         for folder in damaged:
             log.warning("What could not be read is kept as %s.", set_aside(folder))
-        if self.summary_format() is None:
+        if not self.summary_file.exists() or self.summary_file.read_bytes() != _summary(about):
             log.warning("run.json is damaged or missing. It is written again from the checkpoint.")
             if self.summary_file.exists():
                 set_aside(self.summary_file)
-        self._write_summary(about)
+            replace_file(self.summary_file, _summary(about))
 
     def write_checkpoint(self, files: Files, about: Description) -> None:
         """Write under another name and rename, so that it appears whole or not at all."""
@@ -102,14 +106,11 @@ class RunWriter(RunFolder):
             for name, data in (files | {SUMS_FILE: sums}).items():
                 write_file(partial / name, data)
             partial.rename(partial.with_name(f"{number:06}"))
-            self._write_summary(about)
+            replace_file(self.summary_file, _summary(about))
             for old in earlier[about.settings.keep_checkpoints - 1 :]:
                 shutil.rmtree(old.rename(partial))
         finally:
             shutil.rmtree(partial, ignore_errors=True)
-
-    def _write_summary(self, about: Description) -> None:
-        replace_file(self.summary_file, about.model_dump_json(indent=2).encode())
 
     @contextlib.contextmanager
     def saving(self) -> Iterator[None]:

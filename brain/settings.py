@@ -70,7 +70,7 @@ class Settings(BaseModel):
     optimizer: Literal["adam", "muon"] = "adam"
     """`muon` evens out the steps of the hidden layers' kernels: dearer, and it learns more."""
     learning_rate: float = Field(5e-4, gt=0)
-    """Adam's rate, before its ramp and decay."""
+    """The optimizer's rate, before its ramp and decay."""
     ramp_updates: int = Field(100, ge=0)
     """Updates over which the rate grows from nothing."""
     decay_updates: int = Field(2000, ge=0)

@@ -187,6 +187,11 @@ def _export(call: Call, out: Path, **given: Any) -> None:
     click.echo(out)
 
 
+def _settings(call: Call, **given: Any) -> None:
+    """Print every setting with its meaning, as a file that --config can read."""
+    click.echo(Plan.new(call.program, call.asked(given)).as_toml())
+
+
 def _prove(call: Call, max_states: int, **given: Any) -> int:
     """Walk every state that the network can reach, and say whether the bird can ever die."""
     from runner.proof import prove_command
@@ -209,6 +214,7 @@ def _commands(program: Program) -> click.Group:
         *(option(f"--{name}", help=fields[name].description) for name in games.Options.FLAGS)
     )
     named = ", ".join(recipes.names(program))
+    settings = _together(option("--recipe", help=f"One of {named}."), CONFIG, SET)
     group = click.Group(help=f"A Deep Q-Network that learns {program.name} from its pixels.")
 
     def add(function: Callable[..., Any], *decorators: Decorator) -> None:
@@ -222,8 +228,9 @@ def _commands(program: Program) -> click.Group:
         _train,
         *(DIR, BUDGET, SEED, HEADLESS, DEVICE),
         option("--init-from", metavar="RUN|FILE|pretrained", help="Start from those weights."),
-        *(option("--recipe", help=f"One of {named}."), CONFIG, SET),
+        settings,
     )
+    add(_settings, settings)
     cap = option(
         f"--max-{games.score_unit}", "max_score", type=COUNT, default=500, help="Stop a game there."
     )

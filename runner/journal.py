@@ -65,6 +65,7 @@ class Journal:
             if rank or max(before, 0) // training.log_every < step // training.log_every:
                 self._write_row(*(rank or (math.nan, math.nan)))
         self._step = step
+        self._brain.keeper.unsaved |= step != before
 
     def _evaluate(
         self, q_values: evaluation.QValues, meanwhile: Callable[[], None]
@@ -98,7 +99,6 @@ class Journal:
         self._metrics.add([row])
         self._metrics.flush()
         self._episodes.flush()
-        brain.keeper.unsaved = True
         if self._events:
             self._events.add(dict(zip(logs.METRICS, row, strict=True)))
 

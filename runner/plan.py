@@ -1,5 +1,6 @@
 """The settings of a run, gathered from the script, the recipe, the run itself and the flags."""
 
+import json
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -54,7 +55,7 @@ class Plan:
 
     @classmethod
     def new(cls, program: Program, asked: Mapping[str, Any]) -> "Plan":
-        plan = cls._of(program, program.settings, asked)
+        plan = cls._of(program, program.settings_for(asked), asked)
         frame = plan.make_games(1).frames()[0]
         binary = frame.dtype == np.bool_ or frame.ndim == 2
         seen = {"frame_shape": frame.shape, "frame_type": "binary" if binary else "uint8"}
@@ -92,6 +93,15 @@ class Plan:
             "training": self.training.model_dump(mode="json"),
         }
 
+    def as_toml(self) -> str:
+        lines = []
+        for part in (self.settings, self.training, self.options):
+            for name, value in part:
+                flag = "# " * (name in self.options.FLAGS)  # these have flags of their own
+                lines.append(f"# {type(part).model_fields[name].description}")
+                lines.append(f"{flag}{name} = {json.dumps(value, default=str)}\n")
+        return "\n".join(lines)
+
     def changes_from(self, earlier: "Plan") -> list[str]:
         """Refuse what a run cannot change, and list the rest. The brain logs its own."""
         found = changes(earlier.options, self.options, self.options.FLAGS)
@@ -121,10 +131,12 @@ def asked_for(
     flags: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """What the command line asks for, the later over the earlier."""
-    layers = [recipes.values(program, recipe) if recipe else {}, _read(config) if config else {}]
-    layers += [dict(map(_assignment, assignments)), dict(flags or {})]
+    layers = [_read(config) if config else {}, dict(map(_assignment, assignments)), flags or {}]
     spelt_out = program.games.Options.spelt_out
-    return {k: v for layer in layers for k, v in spelt_out(layer).items() if v is not None}
+    asked = {k: v for layer in layers for k, v in spelt_out(layer).items() if v is not None}
+    if recipe:
+        return spelt_out(program.settings_for(asked) | recipes.values(program, recipe)) | asked
+    return asked
 
 
 def _assignment(text: str) -> tuple[str, Any]:

@@ -18,6 +18,14 @@ class Program:
     games: type[BaseGames]
     loop: Callable[[Any, Any], None]
     settings: Mapping[str, Any] = field(default_factory=dict)
+    settings_if: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by "flag=value"
+
+    def settings_for(self, asked: Mapping[str, Any]) -> dict[str, Any]:
+        """The script's settings for the version of the game that is asked for."""
+        values = dict(self.settings)
+        for name, value in asked.items():
+            values |= self.settings_if.get(f"{name}={value}".lower(), {})
+        return values
 
     def main(self, arguments: Sequence[str] | None = None) -> None:
         """Run the command line, and exit with its status."""

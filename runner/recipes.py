@@ -16,6 +16,8 @@ PLAIN: Values = {
     "prioritized": False,
     "normalize": False,
     "average_rate": 1,
+    "optimizer": "adam",
+    "history_gain": 1,
     "rewind_share": 0,
 }
 TARGET_NETWORK: Values = {"target_network": True, "target_every": 100, "target_rate": 1}
@@ -51,7 +53,6 @@ NIPS: Values = TUTORIAL | {
 }
 MAZE_TUTORIAL: Values = TUTORIAL | {
     "rewards": "classic",
-    "varied_starts": 0,
     "stack_depth": 1,
     "gamma": 0.95,
     "learning_rate": 1e-3,
@@ -92,4 +93,6 @@ def names(program: Program) -> list[str]:
 def values(program: Program, name: str) -> Values:
     if name not in names(program):
         raise UserError(f"There is no recipe {name!r}. Choose from {', '.join(names(program))}.")
-    return dict(program.settings) | RECIPES[name]
+    # The tutorials play the plain game.
+    plain = dict.fromkeys(program.games.Options.TRAINING_ONLY, 0)
+    return (plain if TUTORIAL.keys() <= RECIPES[name].keys() else {}) | RECIPES[name]

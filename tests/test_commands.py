@@ -177,6 +177,14 @@ def test_later_settings_win_and_a_file_may_be_saved_as_on_windows(encoding):
     assert (plan.options.win_reward, plan.options.death_reward) == (3, -15)
 
 
+@pytest.mark.parametrize("program", [FLAPPY, PACMAN], ids=PROGRAMS)
+def test_the_printed_settings_can_be_read_back(program, capsys):
+    program.run("settings", "--recipe", "nips")
+    Path("nips.toml").write_text(capsys.readouterr().out)
+    from_file = Plan.new(program, asked_for(program, config=Path("nips.toml")))
+    assert from_file == Plan.new(program, asked_for(program, "nips"))
+
+
 def test_each_step_of_the_family_changes_one_thing():
     def differences(first, second):
         ours, theirs = (

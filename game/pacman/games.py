@@ -15,7 +15,7 @@ from game.pacman.maze import Maze
 
 DEFAULT_LAYOUT = "medium"
 REWARD_SETS = {
-    "default": rules.Rewards(0.2, 0.2, ghost=0, win=1, death=-2, wall=-0.06, idle=0),
+    "default": rules.Rewards(0.1, 0.1, ghost=0, win=1, death=-2, wall=-0.03, idle=0),
     "classic": rules.Rewards(2, 3, ghost=6, win=10, death=-15, wall=0, idle=-2),
 }
 

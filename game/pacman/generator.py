@@ -19,20 +19,22 @@ SAFE_DISTANCE = 4  # from Pac-Man's start to any ghost's
 
 @njit(cache=True)
 def generate(game: Any, all_cells: np.ndarray, actors: np.ndarray, rng: np.ndarray) -> None:
-    size = uniform(rng) ** 2  # small mazes are the commoner, since they teach more per step
-    width = 11 + below(rng, 11) + int(size * 9)
+    size = uniform(rng) ** 3  # small mazes are the commoner, since they teach more per step
+    width = 13 + below(rng, 9) + int(size * 9)
     height = 7 + 2 * int(size * 9 + 2 * uniform(rng))
     all_cells.fill(WALL)
     cells = all_cells[:width, :height]
 
-    rows = _lay_corridors(cells, rng)
+    house = 3 + 2 * below(rng, (height - 5) // 2) if uniform(rng) < 0.6 else -1  # its row
+    rows = _lay_corridors(cells, house, rng)
+    if house >= 0:
+        _build_house(cells, house, rng)
     game["width"], game["height"] = width, height
-    game["ghosts"] = min(1 + int(width * height / 280 + 1.3 * uniform(rng)), MOST_GHOSTS)
-    house = _build_house(cells, rng) if uniform(rng) < 0.7 else -1
+    game["ghosts"] = min(int(1.5 + width * height / 300 + 1.2 * uniform(rng)), MOST_GHOSTS)
     dead_ends = 0.15 if uniform(rng) < 0.25 else 0.0
-    for _ in range(below(rng, 1 + width * height // 8)):
+    for _ in range(10 + below(rng, width * height // 3)):
         _try_wall(all_cells, cells, rows[below(rng, len(rows))], uniform(rng) < dead_ends, rng)
-    for _ in range(below(rng, 4) if uniform(rng) < 0.3 else 0):  # open areas
+    for _ in range(below(rng, 4) if uniform(rng) < 0.2 else 0):  # open areas
         x, y = _any_pellet(all_cells, rng)
         _fill(cells, x, y, min(x + 1 + below(rng, 3), width - 2), min(y + 1, height - 2), PELLET)
 
@@ -91,34 +93,37 @@ def _fill(cells: np.ndarray, left: int, top: int, right: int, bottom: int, kind:
             cells[x, y] = cells[len(cells) - 1 - x, y] = kind
 
 
-@njit(inline="always")
-def _lay_corridors(cells: np.ndarray, rng: np.ndarray) -> list[int]:
+@njit(cache=True)
+def _lay_corridors(cells: np.ndarray, house: int, rng: np.ndarray) -> list[int]:
+    """Returns the rows that are corridors. Two of them pass the house, if there is one."""
     width, height = cells.shape
-    tall, spread = uniform(rng) < 0.2 + height / 40, 2 + below(rng, 5)
-    rows = [1]
-    while rows[-1] < height - 2:
-        row = rows[-1] + 2 + (below(rng, 3) if tall else 0)
-        rows.append(row if row < height - 3 else height - 2)
-        x = 1
-        while x < (width - 1) // 2 + width % 2:
-            _fill(cells, x, rows[-2], x, rows[-1], PELLET)
-            x += 2 + below(rng, spread)
+    tall, staggered, spread = uniform(rng) < height / 30, uniform(rng) < 0.7, 2 + below(rng, 5)
+    rows, shafts = [1], np.ones(width, np.int64)
+    for stop in (house - 2, house + 2, height - 2):
+        while rows[-1] < stop:
+            row = rows[-1] + 2 + (below(rng, 3) if tall else 0)
+            rows.append(row if row < stop - 1 else stop)
+            if staggered or len(rows) == 2:
+                for i in range(1, width):
+                    shafts[i] = shafts[i - 1] + 2 + below(rng, spread)
+            for x in shafts[shafts < (width - 1) // 2 + width % 2]:
+                _fill(cells, x, rows[-2], x, rows[-1], PELLET)
     for row in rows:
         _fill(cells, 1, row, width // 2, row, PELLET)
     return rows
 
 
 @njit(inline="always")
-def _build_house(cells: np.ndarray, rng: np.ndarray) -> int:
-    """A room with one door and a corridor all around it. Returns its row."""
-    width, height = cells.shape
-    middle, y = (width - 1) // 2, 3 + 2 * below(rng, (height - 5) // 2)
-    left, door = middle - 1 - (width > 20) * below(rng, 3), y - 1 + 2 * below(rng, 2)
+def _build_house(cells: np.ndarray, y: int, rng: np.ndarray) -> None:
+    """A room with one door and a corridor all around it."""
+    middle, door = (len(cells) - 1) // 2, y - 1 + 2 * below(rng, 2)
+    left = middle - 1 - (len(cells) > 20) * below(rng, 3)
+    for beside in (y - 1, y + 1):  # no shaft runs right alongside that corridor
+        _fill(cells, left - 3, beside, left - 3, beside, WALL if left != 4 else PELLET)
     _fill(cells, left - 2, y - 2, middle, y + 2, PELLET)
     _fill(cells, left - 1, y - 1, middle, y + 1, WALL)
     _fill(cells, left, y, middle, y, EMPTY)
     _fill(cells, middle, door, middle, door, EMPTY)
-    return y
 
 
 @njit(inline="always")
@@ -133,6 +138,8 @@ def _try_wall(
         left -= 1
     while not dead_end and _is_passage(cells, right + 1, y):
         right += 1
+    if uniform(rng) > 1 / (right - left + 1) ** 2:  # most walls are thin
+        return
     _fill(cells, left, y, right, y, WALL)
     ways_out = min(_exits(cells, left - 1, y), _exits(cells, right + 1, y))
     if (ways_out < 2 and not dead_end) or not _is_connected(all_cells, rng):
