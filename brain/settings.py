@@ -127,11 +127,11 @@ class Settings(BaseModel):
         return width, height, math.prod(channels) * self.stack_depth
 
 
-# These shape the saved network or replay, so a run cannot change them.
+# These shape the saved network, optimizer or replay, so a run cannot change them.
 FIXED = frozenset(
     {"frame_shape", "frame_type", "stack_depth", "frames_per_action", "architecture", "widths"}
     | {"normalize", "dueling", "pixel_scale", "initial_weights", "initial_bias", "history_gain"}
-    | {"replay_size", "prioritized"}
+    | {"optimizer", "replay_size", "prioritized"}
 )
 
 

@@ -15,12 +15,12 @@ PICTURE_SECONDS, CURVE_SECONDS = 1 / 30, 1.0
 
 
 @contextlib.contextmanager
-def live_window(plan: Plan, brain: BrainDQN) -> Iterator[Callable[[], bool]]:
+def live_window(plan: Plan, brain: BrainDQN, headless: bool) -> Iterator[Callable[[], bool]]:
     """Yields a function to call often, which redraws when due and says if the window was closed.
 
     The game on show is one of its own, and the network is only read, so no result changes.
     """
-    if not window.has_display():
+    if headless or not window.has_display():
         yield lambda: False
         return
     show = NetworkShow(plan.plain(), None, Player(brain.trainer.learner.average, brain.actions))

@@ -1,7 +1,6 @@
 """A run's CSV files. They go back with the checkpoint, so that no row is doubled or missing."""
 
 import contextlib
-import csv
 import logging
 import math
 import zlib
@@ -27,7 +26,8 @@ class Table:
     """A CSV file of numbers, whose first column is the step. Attach it, then call `open`."""
 
     def __init__(self, path: Path, columns: Sequence[str]) -> None:
-        self._path, self._header = path, (",".join(columns) + "\n").encode()
+        self._path, self._columns = path, tuple(columns)
+        self._header = (",".join(columns) + "\n").encode()
         self._size = self._crc = 0
         self._waiting = bytearray()
 
@@ -35,10 +35,10 @@ class Table:
         """Cut off the rows that were written after the checkpoint."""
         data = self._path.read_bytes() if self._path.exists() else b""
         kept = data[: self._size]
-        is_ours = data.startswith(self._header) or not data
-        if not is_ours or (len(kept), zlib.crc32(kept)) != (self._size, self._crc):
-            rows = [row for row in read_rows(self._path) if row.get("step", math.inf) <= step]
-            kept = self._header + _lines(row.values() for row in rows) if is_ours else b""
+        whole = (len(kept), zlib.crc32(kept)) == (self._size, self._crc)
+        if not whole or (data and not data.startswith(self._header)):
+            rows = [row for row in read_rows(self._path) if tuple(row) == self._columns]
+            kept = self._header + _lines(row.values() for row in rows if row["step"] <= step)
             was = f"It is kept as {set_aside(self._path)}" if data else "Its rows are lost"
             log.warning("%s is damaged or missing. %s; training is unharmed.", self._path.name, was)
         kept = kept or self._header
@@ -75,11 +75,12 @@ def _lines(rows: Iterable[Iterable[float]]) -> bytes:
 def read_rows(path: Path) -> list[dict[str, float]]:
     """The rows that are whole; a trainer may be writing the last. An empty cell is NaN."""
     text = path.read_text("utf-8-sig", errors="replace") if path.exists() else ""
+    lines = [line.strip().split(",") for line in text.split("\n")[:-1]]
     rows = []
-    for row in csv.DictReader(text.split("\n")[:-1], quoting=csv.QUOTE_NONE):
-        with contextlib.suppress(ValueError, TypeError):
+    for cells in lines[1:]:
+        with contextlib.suppress(ValueError):
             rows.append(
-                {name: math.nan if cell == "" else float(cell) for name, cell in row.items()}
+                {name: float(cell or "nan") for name, cell in zip(lines[0], cells, strict=True)}
             )
     return rows
 

@@ -50,6 +50,8 @@ class Program:
 
 def typed_command(*arguments: object) -> str:
     """A command of this program, as its user would type it."""
+    if hasattr(sys, "ps1"):  # a notebook, or Python's prompt
+        return f"program.run({', '.join(repr(str(each)) for each in arguments)})"
     script = Path(sys.argv[0]).name
     start = ["python", sys.argv[0]] if script.endswith(".py") else [script]
     return shlex.join([*start, *map(str, arguments)])

@@ -3,8 +3,7 @@
 import contextlib
 import logging
 import math
-import signal
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -76,20 +75,19 @@ def train(
         best = _sit(plan, brain, limits, stops, headless)
 
     log.info("Saved at decision %s. Best evaluation: %s.", f"{brain.timeStep:,}", best)
-    command = typed_command("--dir", folder)
-    if brain.timeStep >= budget:
-        console.say(f"The run is finished. To train it further: {command} --minutes 1")
-    else:
-        console.say(
-            f"To go on: {command}" + " --minutes 1" * (brain.timeStep >= plan.training.budget)
-        )
+    finished, has_budget = brain.timeStep >= budget, brain.timeStep < plan.training.budget
+    more = typed_command(
+        "--dir", folder, *(() if has_budget and not finished else ("--minutes", 1))
+    )
+    console.say(("The run is finished. To train it further: " if finished else "To go on: ") + more)
     console.say(f"To see it play: {typed_command('watch', '--dir', folder)}")
-    return 0 if not stops or stops[0] == signal.SIGINT else 128 + stops[0]
+    return 128 + stops[0] if stops else 0
 
 
 def _sit(plan: Plan, brain: "BrainDQN", limits: "Limits", stops: list[int], headless: bool) -> str:
     """Run the script's loop with all that goes around it, and tell the best evaluation."""
     from runner.journal import Journal
+    from runner.live import live_window
     from runner.session import Session
 
     arena = Arena(plan, brain.about.seed)
@@ -100,11 +98,7 @@ def _sit(plan: Plan, brain: "BrainDQN", limits: "Limits", stops: list[int], head
             brain.setInitState(arena.games.frames())
         if not brain.resumed:
             brain.save()  # from here on the folder says what it is
-        window_closed: Callable[[], bool] = bool
-        if not headless:
-            from runner.live import live_window
-
-            window_closed = stack.enter_context(live_window(plan, brain))
+        window_closed = stack.enter_context(live_window(plan, brain, headless))
         report = stack.enter_context(console.progress_display("Training"))
         session = Session(
             brain, arena, journal, limits, report, lambda: bool(stops) or window_closed()

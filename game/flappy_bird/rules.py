@@ -68,7 +68,7 @@ def reset(games: np.ndarray, rngs: np.ndarray, which: np.ndarray, rules: Rules) 
             _add_pipe(game, rngs[i], x, rules)
 
 
-@njit(cache=True)
+@njit(cache=True, boundscheck=True)  # a restored state may come from a stranger
 def step(
     games: np.ndarray,
     rngs: np.ndarray,
