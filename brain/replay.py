@@ -68,7 +68,7 @@ class Replay:
     def reward_unit(self) -> float:
         if not (self._settings.scale_rewards and self._largest_reward):
             return 1.0
-        return 10.0 ** round(math.log10(self._largest_reward))
+        return 10.0 ** math.floor(math.log10(self._largest_reward / 0.7))
 
     def start(self, frames: np.ndarray) -> None:
         """Begin new games. Those in progress are truncated."""

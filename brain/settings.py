@@ -51,29 +51,29 @@ class Settings(BaseModel):
     # The target of learning
     gamma: float = Field(0.95, ge=0, le=1)
     """What a reward is worth when it comes one decision later."""
-    n_steps: int = Field(3, ge=1, le=100)
+    n_steps: int = Field(2, ge=1, le=100)
     """Real rewards in a return, at most, before the network's estimate takes over."""
     double: bool = False
     """Double DQN: the online network picks the next action, the target network values it."""
     scale_rewards: bool = True
-    """Count rewards in the power of ten nearest to the largest seen."""
+    """Count rewards in the power of ten that puts the largest seen between 0.7 and 7."""
     target_network: bool = True
     """Value next states by a slow copy of the network."""
     target_every: int = Field(4, ge=1)
     """Updates between two moves of the target network."""
-    target_rate: float = Field(0.08, gt=0, le=1)
+    target_rate: float = Field(0.2, gt=0, le=1)
     """How far it then moves towards the online network; 1 is a copy."""
-    average_rate: float = Field(0.003, gt=0, le=1)
+    average_rate: float = Field(0.0015, gt=0, le=1)
     """How far the average of the weights follows them per update; 1 means no average."""
 
     # The optimizer
-    optimizer: Literal["adam", "muon"] = "adam"
+    optimizer: Literal["adam", "muon"] = "muon"
     """`muon` evens out the steps of the hidden layers' kernels: dearer, and it learns more."""
-    learning_rate: float = Field(5e-4, gt=0)
+    learning_rate: float = Field(1.5e-3, gt=0)
     """The optimizer's rate, before its ramp and decay."""
     ramp_updates: int = Field(100, ge=0)
     """Updates over which the rate grows from nothing."""
-    decay_updates: int = Field(2000, ge=0)
+    decay_updates: int = Field(1000, ge=0)
     """After u updates the rate is divided by 1 + u / this; 0 keeps it constant."""
     adam_epsilon: float = Field(1e-6, gt=0)
     """Adam's guard against division by zero."""
@@ -87,7 +87,7 @@ class Settings(BaseModel):
     """Transitions remembered."""
     warmup: int = Field(1000, ge=0)
     """Decisions before the first update."""
-    prioritized: bool = False
+    prioritized: bool = True
     """Replay surprising transitions more often (proportional priorities)."""
     priority_exponent: float = Field(0.6, ge=0, le=1)
     """Alpha: a transition's priority is the size of its error to this power."""
@@ -101,7 +101,7 @@ class Settings(BaseModel):
     """Chance of a random action at first."""
     epsilon_end: float = Field(0.04, ge=0, le=1)
     """Chance of a random action in the end."""
-    epsilon_decisions: int = Field(5000, ge=1)
+    epsilon_decisions: int = Field(3000, ge=1)
     """Decisions over which it moves from the one to the other."""
 
     # Housekeeping

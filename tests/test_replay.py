@@ -75,7 +75,7 @@ def test_fifty_thousand_steps_take_under_50_mb():
     assert replay.frames.nbytes + replay.records.nbytes < 50e6
 
 
-@pytest.mark.parametrize(("reward", "learned"), [(0.002, 2), (-2, -2), (100, 1)])
+@pytest.mark.parametrize(("reward", "learned"), [(0.002, 2), (-5, -5), (100, 1)])
 def test_rewards_are_counted_in_a_power_of_ten(reward, learned):
     replay = filled(Replay, Settings(), [[(0, True, reward, "")] * 2])
     assert replay.sample(np.random.default_rng(0)).rewards[0] == pytest.approx(learned)
