@@ -23,6 +23,8 @@ SETTINGS = {  # the `settings` command explains each
     "epsilon_decisions": 20_000,
     "rewind_share": 0.85,
     "rewind_steps": 8,
+    "caution": 2.5,
+    "caution_from": 6_000_000,
     "budget": 6_000_000,
     "log_every": 25_000,
     "eval_every": 300_000,
@@ -35,7 +37,8 @@ ANY_MAZE = {
     "batch_size": 256,
     "decay_updates": 3000,
     "average_rate": 0.002,
-    "budget": 12_000_000,
+    "caution_from": 12_000_000,
+    "budget": 15_000_000,
     "eval_every": 1_000_000,
     "eval_games": 1000,
 }

@@ -1,5 +1,6 @@
 """The games that a brain trains on: stepped together, and restarted as they end."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,25 @@ class Arena:
         self.games = plan.make_games(count, seed_for(Use.TRAINING, seed))
         if plan.training.rewind_share and not self.games.has_array_state:
             raise UserError("rewind_share must be 0 for this game: it cannot be rewound.")
+        self._cautious_games = None  # they take over from `games` when their time comes
+        if plan.training.caution != 1:
+            if not hasattr(plan.options, "death_reward"):
+                raise UserError("caution must be 1 for this game: it has no death_reward.")
+            dearer = {"death_reward": plan.options.death_reward * plan.training.caution}
+            later = replace(plan, options=plan.options.model_copy(update=dearer))
+            self._cautious_games = later.make_games(count)
         self._rng = np.random.default_rng(seed_for(Use.REWINDING, seed))
         self._lengths = np.zeros(count, int)  # decisions since each game began or was rewound
         self._practice = np.zeros(count, bool)
         self._past: list[dict[str, np.ndarray]] = []  # the games' last states, oldest first
 
-    def step(self, actions: np.ndarray) -> tuple[Outcome, list[tuple[float, int, bool]]]:
+    def step(
+        self, actions: np.ndarray, decisions: int = 0
+    ) -> tuple[Outcome, list[tuple[float, int, bool]]]:
         """Also returns the score, length and win of each game that ended, practice aside."""
+        if self._cautious_games and decisions >= self._training.caution_from:
+            self._cautious_games.restore_state(self.games.export_state())
+            self.games, self._cautious_games = self._cautious_games, None
         if self._training.rewind_share:
             self._past = [*self._past, self.games.export_state()][-self._training.rewind_steps :]
         outcome = self.games.step(actions)

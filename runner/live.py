@@ -37,7 +37,7 @@ def live_window(plan: Plan, brain: BrainDQN, headless: bool) -> Iterator[Callabl
             if whole:
                 screen.draw_background(view.surface, f"Training: decision {brain.timeStep:,}")
                 screen.draw_curves(view.surface, logs.read_metrics(brain.keeper.folder.path))
-                next_curve = now + max(CURVE_SECONDS, 50 * (time.monotonic() - now))
+                next_curve = now + CURVE_SECONDS + min(20 * (time.monotonic() - now), 4)
             game = screen.draw_game(view.surface)
             view.show(None if whole else game)
         return view.closed

@@ -44,6 +44,10 @@ class Training(BaseModel):
     """The share of lost games that go on from a little before the loss, for practice."""
     rewind_steps: int = Field(10, ge=1, le=200)
     """How many decisions they go back, at most."""
+    caution: float = Field(1.0, gt=0)
+    """Multiplies `death_reward` late in a run. A dear death from the start slows learning."""
+    caution_from: int = Field(0, ge=0)
+    """The decision at which that begins."""
 
 
 @dataclass(frozen=True)

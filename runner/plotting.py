@@ -44,6 +44,7 @@ def plot(
     axes = figure.subplots(len(shown), 2, sharex="col", sharey="row", squeeze=False)
     for column, (by_steps, by_minutes) in zip(shown, axes, strict=True):
         by_steps.set_ylabel(TITLES[column])
+        by_steps.update_datalim([(0, 0)])
         for group, run in runs:
             known = np.isfinite(run[column])
             style = {"color": f"C{group}", "marker": "." if column.startswith("eval") else ""}

@@ -19,6 +19,7 @@ PLAIN: Values = {
     "optimizer": "adam",
     "history_gain": 1,
     "rewind_share": 0,
+    "caution": 1,
 }
 TARGET_NETWORK: Values = {"target_network": True, "target_every": 100, "target_rate": 1}
 

@@ -38,7 +38,7 @@ class Session:
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Play a one-hot action in each game; return frames, rewards, terminal and truncated."""
-        outcome, finished = self.arena.step(actions.argmax(axis=1))
+        outcome, finished = self.arena.step(actions.argmax(axis=1), self.brain.timeStep)
         self.journal.note_games(finished)
         return self.arena.games.frames(), outcome.reward, outcome.terminal, outcome.truncated
 

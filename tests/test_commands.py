@@ -99,6 +99,16 @@ def test_a_rewound_game_goes_on_from_before_its_loss_and_is_not_counted_again():
     assert not [game for _ in range(4) for game in arena.step(np.zeros(50, int))[1]]
 
 
+def test_caution_is_a_dearer_death_from_its_decision_on():
+    tiny = [*TINY, "--layout=small", "--set=rewind_share=0"]
+    PACMAN.run("--dir=planned", *tiny, "--set=caution_from=200", "--steps=500")
+    PACMAN.run("--dir=by_hand", *tiny, "--set=caution=1", "--steps=200")
+    PACMAN.run("--dir=by_hand", "--set=death_reward=-5", "--steps=500")
+    state = whole_state("planned")
+    np.testing.assert_equal(state, whole_state("by_hand"))
+    assert state["trainer"]["replay"]["largest_reward"] > 4
+
+
 def test_minutes_stop_a_run_whatever_its_budget():
     FLAPPY.run(*TINY, "--set=budget=4", "--minutes", 0.1)
     assert newest_step("saved_networks/flappy") > 4
