@@ -3,6 +3,7 @@
 import csv
 import itertools
 import json
+import math
 import re
 import statistics
 import subprocess
@@ -17,6 +18,7 @@ from rich.console import Console
 from rich.table import Table
 
 from brain import UserError, signals
+from brain.run_folder import RunFolder
 from runner import console, plotting
 from runner.evaluation import headline
 from runner.logs import read_metrics
@@ -37,6 +39,20 @@ class Job:
     process: "subprocess.Popen[str] | None" = None
     evaluating: bool = False
 
+    def check_comparable(self, plan: Plan) -> None:
+        """A run that is here already must be this one, stopped on its way."""
+        if about := RunFolder(self.folder).description():
+            too_many_steps = about.step >= (self.steps or math.inf) + about.games
+            too_long = self._minutes_spent() > (self.minutes or math.inf) + 0.25
+            if too_many_steps or too_long or Plan.saved(plan.program, about, {}) != plan:
+                raise UserError(
+                    f"{self.folder} holds a run with other settings or a larger budget, so the "
+                    "comparison would not be equal. Use another --dir."
+                )
+
+    def _minutes_spent(self) -> float:
+        return read_metrics(self.folder)["seconds"].max(initial=0) / 60
+
     def result(self) -> dict[str, Any] | None:
         try:
             saved = json.loads((self.folder / "result.json").read_text())
@@ -50,8 +66,7 @@ class Job:
     def start(self) -> None:
         budget = ["--steps", str(self.steps)] if self.steps else []
         if self.minutes:
-            spent = read_metrics(self.folder)["seconds"].max(initial=0) / 60
-            budget += ["--minutes", str(max(self.minutes - spent, 0.001))]
+            budget += ["--minutes", str(max(self.minutes - self._minutes_spent(), 0.001))]
         self._launch("train", "--headless", *self.arguments, *budget)
 
     def _launch(self, *arguments: str) -> None:
@@ -113,7 +128,11 @@ def compare(
             Job(place / f"seed-{seed}", [*arguments, f"--seed={seed}"], steps, minutes)
             for seed in seeds
         ]
+        for job in rows[label]:
+            job.check_comparable(plan)
     assert folder is not None
+    if "compare" not in sys.argv:  # relaunching any other script would start it over, endlessly
+        raise UserError("compare launches this program again, so run it from the command line.")
 
     if not _run_all(
         [job for same_seed in zip(*rows.values(), strict=True) for job in same_seed], jobs

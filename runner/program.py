@@ -1,5 +1,6 @@
 """A game, its settings and its loop: all that a script has to say."""
 
+import gc
 import shlex
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -29,9 +30,14 @@ class Program:
 
     def main(self, arguments: Sequence[str] | None = None) -> None:
         """Run the command line, and exit with its status."""
+        # TensorFlow makes a million lasting objects, and Python would search them for garbage
+        # again and again as they load, and once more on the way out.
+        gc.set_threshold(200_000)
         from runner import cli
 
-        sys.exit(cli.main(self, sys.argv[1:] if arguments is None else arguments))
+        status = cli.main(self, sys.argv[1:] if arguments is None else arguments)
+        gc.freeze()
+        sys.exit(status)
 
     def run(self, *arguments: object) -> None:
         """Run one command from Python, as in `run("train", "--minutes", 1)`. Mistakes raise."""

@@ -145,6 +145,7 @@ def test_minutes_stop_a_run_whatever_its_budget():
         ("export --pretrained --out a.h5", ".weights.h5"),
         ("compare --set gamma=0.9,2", "gamma"),
         ("compare --seeds 0", "--seeds"),
+        ("compare", "from the command line"),
     ],
 )
 @pytest.mark.parametrize("program", [FLAPPY, PACMAN], ids=PROGRAMS)
@@ -266,7 +267,7 @@ def test_a_resumed_run_is_one_curve_in_the_plot_and_in_tensorboard(trained):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-def test_compare_resumes_and_gives_a_table_and_a_plot():
+def test_compare_resumes_and_gives_a_table_and_a_plot(capsys):
     settings = [each.replace("(", "[").replace(")", "]") for each in TINY[:-1]]
     words = [
         "compare",
@@ -287,6 +288,9 @@ def test_compare_resumes_and_gives_a_table_and_a_plot():
     assert ("basic gamma=0.9" in done.stdout, Path("c/curves.png").exists()) == (True, True)
     runs = [RunFolder(folder).description() for folder in sorted(Path().glob("c/*/seed-1"))]
     assert [(run.step, run.settings.gamma) for run in runs] == [(400, 0.5), (400, 0.9)]
+    for unequal in ("--steps=200", "--ghosts=chase"):
+        assert command(PACMAN, *words, unequal) == 2
+        assert "would not be equal" in capsys.readouterr().err
 
 
 def test_the_notebook_runs_and_its_training_cell_can_run_again(monkeypatch):
