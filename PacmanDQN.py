@@ -29,7 +29,7 @@ SETTINGS = {  # the `settings` command explains each
     "log_every": 25_000,
     "eval_every": 300_000,
     "eval_games": 200,
-    "eval_steps": 800,
+    "eval_steps": 2000,
 }
 ANY_MAZE = {
     "varied_starts": 0.4,
