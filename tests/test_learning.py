@@ -77,7 +77,7 @@ def test_flappy_bird_is_learned_with_the_default_settings(capsys):
 
 def test_the_manuals_own_game_is_learned():
     script = ROOT / "examples" / "catch.py"
-    assert finish(start(script, "--seed", 1, "--steps", 15_000)).returncode == 0
+    assert finish(start(script, "--seed", 1)).returncode == 0
     assert json.loads(finish(start(script, "eval", "--json", "--games", 100)).stdout)["mean"] > 0.9
 
 

@@ -68,7 +68,7 @@ def stillness():
 @each_game
 def test_watch_pauses_steps_shows_saliency_and_quits(game):
     process = opened(game, "watch", "--pretrained")
-    assert look() != look()
+    wait_for(lambda: look() != look(), 30)  # it moves, though it lingers on a death
     press("space")
     for key in ("n", "s"):
         before = stillness()
@@ -93,7 +93,7 @@ def test_a_person_can_play_and_restart(game):
 @each_game
 def test_the_live_window_changes_no_result_and_closing_it_saves(game):
     process = opened(game, "--dir", "shown", *TINY, "--minutes", 3)
-    assert look() != look()
+    wait_for(lambda: look() != look(), 30)  # it moves, though it lingers on a death
     press("Escape")
     done = finish(process, 30)
     assert (done.returncode, "To go on" in done.stderr) == (0, True)
