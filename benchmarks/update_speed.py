@@ -7,6 +7,7 @@ timed in turns. Plain Keras gets TensorFlow's default threads, in a process of i
 pixels are unpacked before the clock starts. Ours is timed from the packed frames.
 """
 
+import contextlib
 import multiprocessing
 import os
 import statistics
@@ -85,12 +86,13 @@ def plain_keras(about, samples):
 
 def serve(side, pipe):
     os.environ["TF_NUM_INTRAOP_THREADS"] = "1" if side is ours else "0"
-    while True:
-        if job := pipe.recv():
-            run = side(*job)
-        started = time.perf_counter()
-        run()
-        pipe.send((time.perf_counter() - started) / UPDATES * 1000)
+    with contextlib.suppress(EOFError):
+        while True:
+            if job := pipe.recv():
+                run = side(*job)
+            started = time.perf_counter()
+            run()
+            pipe.send((time.perf_counter() - started) / UPDATES * 1000)
 
 
 def main():

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numba import njit
 from numpy.typing import ArrayLike
 
 from brain.errors import UserError
@@ -43,7 +44,19 @@ def unpack(stacks: np.ndarray, settings: Settings) -> np.ndarray:
         stacks = np.unpackbits(stacks, axis=2, count=math.prod(settings.frame_shape))
     width, height, _ = settings.state_shape
     frames = stacks.reshape(*stacks.shape[:2], width, height, -1)
+    if frames.shape[1::3] == (4, 1):  # the usual state, several times faster
+        return _interleaved(np.ascontiguousarray(stacks)).reshape(-1, width, height, 4)
     return np.concatenate(list(frames.swapaxes(0, 1)), axis=-1)
+
+
+@njit(cache=True, nogil=True)
+def _interleaved(stacks: np.ndarray) -> np.ndarray:
+    pixels = np.empty((len(stacks), stacks.shape[2]), np.uint32)
+    for n in range(len(stacks)):
+        a, b, c, d = stacks[n, 0], stacks[n, 1], stacks[n, 2], stacks[n, 3]
+        for i in range(len(a)):
+            pixels[n, i] = a[i] | b[i] << 8 | c[i] << 16 | d[i] << 24
+    return pixels.view(np.uint8)
 
 
 def pushed(stacks: np.ndarray, frames: np.ndarray, new_game: np.ndarray) -> np.ndarray:

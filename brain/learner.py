@@ -5,6 +5,7 @@ target   follows it slowly, and values next states, so that the aim holds still
 average  follows it more slowly still, and is what is evaluated and kept
 """
 
+import functools
 import math
 from typing import Any, NamedTuple
 
@@ -39,10 +40,7 @@ class Learner:
         weights = self.online.model.trainable_weights
         self._optimizer = Optimizer(weights, settings)
 
-        columns = [tf.TensorSpec((None,), kind) for kind in ("int32", *["float32"] * 3)]
-        self._gradients = compiled(
-            self._trace_gradients, [*columns, *self.online.path.signature * 2]
-        )
+        self._gradients = functools.cache(self._compile_gradients)
         self._descend = compiled(
             lambda rate, *gradients: self._optimizer.apply(gradients, rate),
             [tf.TensorSpec(()), *(tf.TensorSpec(weight.shape) for weight in weights)],
@@ -58,8 +56,9 @@ class Learner:
 
     def study(self, batch: Batch) -> Lesson:
         """Work out the gradients. No trainable weight changes, so acting may go on meanwhile."""
-        inputs = self.online.path.inputs
-        *gradients, mean_loss, mean_q, errors = self._gradients(
+        fast = self.online.goes_fast(batch.states)
+        inputs = self.online.path(fast).inputs
+        *gradients, mean_loss, mean_q, errors = self._gradients(fast)(
             *(batch.actions, batch.rewards, batch.discounts, batch.weights),
             *inputs(batch.states),
             *inputs(batch.next_states),
@@ -81,15 +80,20 @@ class Learner:
         if self.updates % self._average_every == 0:
             self._move_average()
 
-    def _trace_gradients(self, *arrays: tf.Tensor) -> tuple[Any, ...]:
+    def _compile_gradients(self, fast: bool) -> Graph:
+        columns = [tf.TensorSpec((None,), kind) for kind in ("int32", *["float32"] * 3)]
+        signature = [*columns, *self.online.path(fast).signature * 2]
+        return compiled(lambda *arrays: self._trace_gradients(fast, *arrays), signature)
+
+    def _trace_gradients(self, fast: bool, *arrays: tf.Tensor) -> tuple[Any, ...]:
         actions, rewards, discounts, weights, *inputs = arrays
         states, next_states = inputs[: len(inputs) // 2], inputs[len(inputs) // 2 :]
         online, settings = self.online, self._settings
 
-        next_q = (self.target if settings.target_network else online).path.apply(next_states)
-        choose_by = online.path.apply(next_states) if settings.double else next_q
+        next_q = (self.target if settings.target_network else online).path(fast).apply(next_states)
+        choose_by = online.path(fast).apply(next_states) if settings.double else next_q
         with tf.GradientTape() as tape:
-            q_values = online.path.apply(states, training=True)
+            q_values = online.path(fast).apply(states, training=True)
             mean_loss, errors = loss.q_learning_loss(
                 q_values, actions, rewards, discounts, next_q, choose_by, weights
             )

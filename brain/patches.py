@@ -25,6 +25,12 @@ class Repeats(NamedTuple):
 TILE_BITS = np.arange(64).reshape(2, 2, 4, 4).transpose(0, 3, 1, 2).ravel()
 
 
+def repeats_enough(stacks: np.ndarray) -> bool:
+    """Whether `find_repeats` will pay, to judge by a few stacks. On noise it does not."""
+    words = _tile_words(np.ascontiguousarray(stacks[:4]))
+    return 2 * len(_number(words)[0]) < len(words)
+
+
 def find_repeats(stacks: np.ndarray) -> Repeats:
     """`stacks` is (n, 4, 800): frames as `frames.pack` leaves them."""
     words, tiles = _number(_tile_words(np.ascontiguousarray(stacks)))

@@ -1,8 +1,9 @@
 """From packed stacks to Q-values, by a Keras model."""
 
 import random
+import threading
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -13,15 +14,18 @@ from brain.errors import UserError
 from brain.fast_path import FastPath
 from brain.network import build_network
 from brain.network_folder import Description, SavedNetwork
+from brain.patches import repeats_enough
 from brain.settings import Settings
 
 NetworkBuilder = Callable[[int], keras.Model]
 Graph = Callable[..., list[tf.Tensor]]
+_tracing = threading.Lock()  # two threads share a model's layers
 
 
 def compiled(function: Callable[..., Any], signature: Sequence[Any] = ()) -> Graph:
     """Trace `function` into one graph: arrays go in, and a flat list of tensors comes out."""
-    graph = tf.function(function, autograph=False).get_concrete_function(*signature)
+    with _tracing:
+        graph = tf.function(function, autograph=False).get_concrete_function(*signature)
     # Calling `graph` itself would check the signature again, which takes longer than acting does.
     run, variables = graph.inference_fn.call_flat, graph.captured_inputs
 
@@ -61,7 +65,14 @@ class QFunction:
         self._plain = PlainPath(self.model, settings)
         seen = settings.frame_type, settings.frame_shape, settings.stack_depth
         fast = settings.fast_path and seen == ("binary", (80, 80), 4) and choose_device() == "CPU"
-        self.path = (FastPath.of(self.model) if fast else None) or self._plain
+        self.fast_path = FastPath.of(self.model) if fast else None
+        self._forward = cache(self._compile)
+
+    def goes_fast(self, stacks: np.ndarray) -> bool:
+        return self.fast_path is not None and repeats_enough(stacks)
+
+    def path(self, fast: bool) -> FastPath | PlainPath:
+        return self.fast_path if fast and self.fast_path else self._plain
 
     @classmethod
     def load(cls, saved: SavedNetwork, network: NetworkBuilder | None = None) -> "QFunction":
@@ -81,15 +92,16 @@ class QFunction:
 
     def __call__(self, stacks: np.ndarray) -> np.ndarray:
         """(n, depth, frame_bytes) -> (n, actions)"""
-        return self._forward(*self.path.inputs(stacks))[0].numpy()
+        path = self.path(self.goes_fast(stacks))
+        return self._forward(path)(*path.inputs(stacks))[0].numpy()
 
     def saliency(self, stacks: np.ndarray) -> np.ndarray:
         """How strongly each pixel sways the lead of the best action, in the states' shape."""
         return self._saliency(*self._plain.inputs(stacks))[0].numpy()
 
-    @cached_property
-    def _forward(self) -> Graph:
-        return compiled(lambda *inputs: self.path.apply(inputs), self.path.signature)
+    @staticmethod
+    def _compile(path: FastPath | PlainPath) -> Graph:
+        return compiled(lambda *inputs: path.apply(inputs), path.signature)
 
     @cached_property
     def _saliency(self) -> Graph:

@@ -114,10 +114,14 @@ def test_schedules():
 
 
 @pytest.mark.parametrize("kind", ["flappy", "pacman", "noise"])
-def test_the_fast_path_has_the_plain_values_and_gradients(kind):
+def test_the_fast_path_has_the_plain_values_and_gradients(kind, monkeypatch):
     fast, plain = (Learner(about(fast_path=on, initial_bias=0.1)) for on in (True, False))
-    assert (type(fast.online.path), type(plain.online.path)) == (FastPath, PlainPath)
     stacks = stacks_of(kind)
+    assert (fast.online.goes_fast(stacks), plain.online.goes_fast(stacks)) == (
+        kind != "noise",
+        False,
+    )
+    monkeypatch.setattr("brain.q_function.repeats_enough", lambda _: True)  # right on noise too
     expected = plain.online.model(frames.unpack(stacks, Settings()).astype("float32"))
     np.testing.assert_allclose(fast.online(stacks), expected, atol=1e-5)
     lessons = [learner.study(batch_of(stacks)).gradients for learner in (fast, plain)]
@@ -157,9 +161,9 @@ def sequential(actions):
 )
 def test_an_edit_of_the_network_always_takes_effect(network, path):
     function = QFunction(Description(actions=2, own_network=True), network)
-    stacks = stacks_of("noise")
+    stacks = stacks_of("pacman")
     expected = function.model(frames.unpack(stacks, Settings()).astype("float32"))
-    assert type(function.path) is path
+    assert type(function.path(function.goes_fast(stacks))) is path
     np.testing.assert_allclose(function(stacks), expected, atol=1e-4)
 
 

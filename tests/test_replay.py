@@ -101,8 +101,9 @@ def test_priorities_and_importance_weights_worked_out_by_hand():
 @pytest.mark.parametrize(
     ("shape", "kind"), [((80, 80), "binary"), ((5, 3, 6), "binary"), ((5, 3, 3), "uint8")]
 )
-def test_packing_and_unpacking_lose_nothing(shape, kind):
-    settings = Settings(frame_shape=shape, frame_type=kind, stack_depth=2)
-    pair = np.random.default_rng(0).integers(2 if kind == "binary" else 256, size=(2, *shape))
-    state = frames.unpack(frames.pack(pair.astype(np.uint8), settings, 2)[None], settings)
-    np.testing.assert_array_equal(state[0], np.dstack(pair))
+@pytest.mark.parametrize("depth", [2, 4])
+def test_packing_and_unpacking_lose_nothing(shape, kind, depth):
+    settings = Settings(frame_shape=shape, frame_type=kind, stack_depth=depth)
+    stack = np.random.default_rng(0).integers(2 if kind == "binary" else 256, size=(depth, *shape))
+    state = frames.unpack(frames.pack(stack.astype(np.uint8), settings, depth)[None], settings)
+    np.testing.assert_array_equal(state[0], np.dstack(stack))
