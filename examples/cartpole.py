@@ -1,4 +1,4 @@
-"""Gymnasium's CartPole, learned from its pixels by a bare BrainDQN. Needs the gymnasium extra.
+"""Trains a bare BrainDQN on the pixels of Gymnasium's CartPole. Needs the gymnasium extra.
 
 python examples/cartpole.py [STEPS]
 """
