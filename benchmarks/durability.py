@@ -3,6 +3,7 @@
 python benchmarks/durability.py kills [COUNT]
 python benchmarks/durability.py flat
 python benchmarks/durability.py scale
+python benchmarks/durability.py colour
 """
 
 import random
@@ -17,9 +18,10 @@ import psutil
 
 import FlappyBirdDQN
 import PacmanDQN
+from brain.replay import Decision
 from brain.run_folder import RunFolder
 from runner.arena import Arena
-from runner.plan import Plan
+from runner.plan import Plan, asked_for
 
 
 def kills(count="100"):
@@ -75,6 +77,10 @@ def _megabytes():
     return psutil.Process().memory_info().rss / 1e6
 
 
+def _disk(folder):
+    return sum(path.stat().st_size for path in Path(folder).rglob("*")) / 1e6
+
+
 def flat(size=20_000):
     with tempfile.TemporaryDirectory() as folder:
         plan = Plan.new(FlappyBirdDQN.program, {"replay_size": size})
@@ -101,7 +107,7 @@ def scale():
             saved, memory = time.perf_counter(), _megabytes()
             BrainDQN(brain.actions, directory=folder, games=brain.games).close()
             resumed = time.perf_counter()
-            disk = sum(path.stat().st_size for path in Path(folder).rglob("*")) / 1e6
+            disk = _disk(folder)
             print(
                 f"replay {size:,}: {rate:,.0f} decisions/s, {memory:.0f} MB, save "
                 f"{saved - started:.2f} s, resume {resumed - saved:.2f} s, checkpoint {disk:.0f} MB"
@@ -109,5 +115,32 @@ def scale():
             del brain, seconds_for
 
 
+def colour(distinct=5000):
+    """`resnet18` with its replay full, which training would take a day or two to reach.
+
+    Random play's frames are repeated to fill it. That flatters nothing, since the replay is
+    compressed in pieces of some forty frames.
+    """
+    program = PacmanDQN.program
+    plan = Plan.new(program, asked_for(program, "resnet18", assignments=["warmup=0"]))
+    arena, rng, steps = Arena(plan, 0), np.random.default_rng(0), []
+    for action in rng.integers(4, size=(distinct, 1)):
+        outcome, _ = arena.step(action)
+        steps.append((Decision(action, True, *outcome[:3]), arena.games.frames().reshape(1, -1)))
+    with tempfile.TemporaryDirectory() as folder:
+        brain, seconds_for = _brain_and_loop(plan, folder)
+        for number in range(plan.settings.replay_size):
+            brain.trainer.replay.add(*steps[number % distinct])
+        seconds_for(3)
+        update, started = seconds_for(10) / 10, time.perf_counter()
+        brain.save()
+        save, memory = time.perf_counter() - started, _megabytes()
+        brain.close()
+        print(
+            f"{update:.2f} s a decision, {memory:,.0f} MB, checkpoint {_disk(folder):.0f} MB, save "
+            f"{save:.1f} s: {save / (save + plan.settings.save_seconds):.1%} of the time"
+        )
+
+
 if __name__ == "__main__":
-    {"kills": kills, "flat": flat, "scale": scale}[sys.argv[1]](*sys.argv[2:])
+    {each.__name__: each for each in (kills, flat, scale, colour)}[sys.argv[1]](*sys.argv[2:])

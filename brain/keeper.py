@@ -88,7 +88,8 @@ class Keeper:
         ):
             self.save()
 
-    def save(self) -> None:
+    def save(self, rank: tuple[float, ...] = ()) -> None:
+        """`rank` is how the present network did, if it has been evaluated."""
         self.check_open()
         self.unsaved = False  # after a failure, closing does not try and fail once more
         with signals.postponed(), self.folder.saving():
@@ -98,7 +99,7 @@ class Keeper:
                 "player": self._player.export_state(),
                 "attached": self._unclaimed | attached,
             }
-            network = self.network()
+            network = self.network(rank)
             files = {
                 NETWORK_FILE: network.to_bytes(),
                 **snapshots.variables_to_files(self._trainer.learner.variables, network.about.step),

@@ -28,7 +28,7 @@ class Description(BaseModel):
     seed: int = Field(0, ge=0)
     own_network: bool = False
     step: int = 0
-    rank: tuple[float, ...] = ()  # how a best network did; greater is better
+    rank: tuple[float, ...] = ()  # how it did, if it was evaluated; greater is better
     settings: Settings = Settings()
     notes: dict[str, Any] = {}  # the caller's own, such as which game this is
 

@@ -1,5 +1,6 @@
 """A run's folder, for those who read it. Nothing here writes, and nothing needs TensorFlow."""
 
+import contextlib
 import hashlib
 import json
 import logging
@@ -95,9 +96,14 @@ class RunFolder:
             raise UserError(f"There is no run or saved network in {self.path}.")
         if self.best.exists() and not latest:
             try:
-                return SavedNetwork.read(self.best)
+                best = SavedNetwork.read(self.best)
             except DamagedError as error:
                 log.warning("%s Using the newest network.", error)
+            else:
+                with contextlib.suppress(DamagedError):  # a run's last network has a rank too
+                    newest = self._newest_network(quiet=True)
+                    return max(best, newest, key=lambda each: (each.about.rank, each.about.step))
+                return best
         return self._newest_network()
 
     def _newest_network(self, quiet: bool = False) -> SavedNetwork:
@@ -111,8 +117,8 @@ class RunFolder:
                         log.warning("checkpoints/%s", error)
         raise self.nothing_whole()
 
-    def nothing_whole(self) -> UserError:
-        return UserError(
+    def nothing_whole(self) -> DamagedError:
+        return DamagedError(
             f"{self.path} holds a run, but none of its checkpoints is whole. Nothing was "
             "changed. Restore it from a copy, or start a new run in another folder."
         )

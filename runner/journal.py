@@ -67,6 +67,15 @@ class Journal:
         self._step = step
         self._brain.keeper.unsaved |= step != before
 
+    def conclude(self, meanwhile: Callable[[], None]) -> None:
+        """Let the last network compete with the best, or all learned since then would go unused.
+
+        Its rank goes into the checkpoint and nowhere else, so stopping changes no later result.
+        """
+        if self.best_rank and self._brain.keeper.unsaved:
+            rank = self._evaluate(self._brain.trainer.learner.average, meanwhile).rank
+            self._brain.keeper.save(rank)
+
     def _evaluate(
         self, q_values: evaluation.QValues, meanwhile: Callable[[], None]
     ) -> evaluation.Results:

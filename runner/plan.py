@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 from pydantic import BaseModel, Field
 
@@ -15,10 +14,9 @@ from brain import Settings, UserError
 from brain.network_folder import Description
 from brain.settings import FIXED, changes, check_names, validated
 from game.base import BaseGames
+from game.text_files import read_text
 from runner import recipes
 from runner.program import Program
-
-MAX_FILE_BYTES = 100_000
 
 
 class Training(BaseModel):
@@ -157,19 +155,14 @@ def _key(name: str) -> str:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise UserError(f"{path} is too large for settings: the limit is {MAX_FILE_BYTES:,} bytes.")
-    text = charset_normalizer.from_path(
-        path, threshold=10, cp_isolation=["utf_8", "utf_16", "cp1252"], enable_fallback=False
-    ).best()
-    if text is None:
-        raise UserError(f"{path} is not a text file. Save the settings as plain text.")
     try:
-        table = tomllib.loads("\n".join(str(text).splitlines()))
+        table = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise UserError(
             f"{path} is not valid TOML: {error}. Write lines like gamma = 0.9."
         ) from None
+    except ValueError as error:
+        raise UserError(str(error)) from None
     for name, value in table.items():
         if isinstance(value, dict):
             raise UserError(

@@ -81,7 +81,13 @@ RECIPES: dict[str, Values] = {
         "initial_weights": "normal",
         "initial_bias": 0.1,
     },
-    "resnet18": MAZE_TUTORIAL | {"architecture": "resnet18", "view": "colour", "early_networks": 0},
+    "resnet18": MAZE_TUTORIAL
+    | {
+        "architecture": "resnet18",
+        "view": "colour",
+        "early_networks": 0,
+        "save_seconds": 600,  # a save takes seconds: 11 million weights, and gigabytes of frames
+    },
 }
 
 

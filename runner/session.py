@@ -1,5 +1,6 @@
 """One sitting of training: what a script's loop talks to."""
 
+import contextlib
 import datetime
 import time
 from collections.abc import Callable
@@ -44,12 +45,13 @@ class Session:
 
     def running(self) -> bool:
         """Log and evaluate as is due, and say whether to play on."""
-        try:
+        with contextlib.suppress(_InterruptedError):
             self.journal.catch_up(self._check_in)
             self._check_in()
-        except _InterruptedError:
-            return False
-        return self.brain.timeStep < self.limits.steps and self._seconds_left() > 0
+            if self.brain.timeStep < self.limits.steps and self._seconds_left() > 0:
+                return True
+            self.journal.conclude(self._check_in)
+        return False
 
     def _check_in(self) -> None:
         if self.wants_to_stop():

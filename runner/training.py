@@ -104,4 +104,4 @@ def _sit(plan: Plan, brain: "BrainDQN", limits: "Limits", stops: list[int], head
             brain, arena, journal, limits, report, lambda: bool(stops) or window_closed()
         )
         plan.program.loop(brain, session)
-    return journal.told(journal.best_rank)
+    return journal.told(journal.best_rank and brain.keeper.folder.network().about.rank)

@@ -5,6 +5,7 @@ import signal
 import sys
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import imageio_ffmpeg
 import nbclient
@@ -53,7 +54,8 @@ def test_eval_reports_as_json_and_writes_nothing(trained, capsys):
         reports.append(json.loads(capsys.readouterr().out))
     best, again, latest, early = reports
     assert best == again
-    assert (best["step"] % 120, latest["step"], early["step"]) == (0, 280, 0)
+    assert best["step"] == RunFolder(folder).network().about.step
+    assert (latest["step"], early["step"]) == (280, 0)
     assert (best["games"], best["mean"]) == (5, np.mean(best["scores"]))
     endings = ["deaths"] if program is FLAPPY else ["wins", "losses"]
     assert sum(best[name] for name in [*endings, "capped"]) == 5
@@ -88,7 +90,20 @@ def test_the_best_network_is_the_newest_of_the_highest_ranked(trained):
     best = max(
         rows, key=lambda row: (np.nan_to_num(row["eval_wins"]), row["eval_score"], row["step"])
     )
-    assert RunFolder(trained[1]).network().about.step == best["step"]
+    assert RunFolder(trained[1] / "best").network().about.step == best["step"]
+
+
+@pytest.mark.parametrize(("last_score", "chosen"), [(4, 120), (5, 200), (6, 200)])
+def test_the_last_network_of_a_run_competes_with_the_best(last_score, chosen, monkeypatch, capsys):
+    ranks = (SimpleNamespace(rank=(0, score)) for score in (0, 5, last_score, 0))
+    monkeypatch.setattr("runner.evaluation.evaluate", lambda *_, **__: next(ranks))
+    for _ in ("trained", "found to be finished"):
+        assert command(FLAPPY, "--dir", "run", *TINY, "--steps", 200) == 0
+        assert f"Best evaluation: {max(5, last_score):.1f}" in capsys.readouterr().err
+        assert RunFolder("run").network().about.step == chosen
+    assert RunFolder("run/best").network().about.step == 120  # as in a run that did not stop
+    shutil.rmtree("run/checkpoints")
+    assert RunFolder("run").network().about.step == 120
 
 
 def test_a_rewound_game_goes_on_from_before_its_loss_and_is_not_counted_again():

@@ -5,12 +5,13 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import charset_normalizer
 import cv2
 import numpy as np
 
+from game.text_files import read_text
+
 BUILT_IN = Path(__file__).with_name("mazes")
-MAX_SIDE, MAX_GHOSTS, MAX_FILE_BYTES = 128, 32, 100_000
+MAX_SIDE, MAX_GHOSTS = 128, 32
 EMPTY, WALL, PELLET, CAPSULE = range(4)
 CELLS = {"%": WALL, ".": PELLET, "O": CAPSULE}
 KNOWN = frozenset("%.OPG1234 ")
@@ -44,21 +45,13 @@ def load(layout: str | os.PathLike[str]) -> Maze:
         return Maze("random")
     path = built_in.get(name) or Path(layout).expanduser()
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+        text = read_text(path)
     except OSError as error:
         raise ValueError(
             f"Cannot read the layout {str(layout)!r}: {error.strerror}. "
             f"Give a .lay file, or one of {', '.join(built_in)}, random."
         ) from None
-    if len(data) > MAX_FILE_BYTES:
-        raise ValueError(f"{path.name} is too large: the limit is {MAX_FILE_BYTES:,} bytes.")
-    text = charset_normalizer.from_bytes(
-        data, threshold=10, cp_isolation=["utf_8", "utf_16", "cp1252"], enable_fallback=False
-    ).best()
-    if text is None or "\0" in str(text):
-        raise ValueError(f"{path.name} is not a text file. Save the maze as plain text.")
-    return parse(str(text), path.stem)
+    return parse(text, path.stem)
 
 
 def parse(text: str, name: str = "maze") -> Maze:
