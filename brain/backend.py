@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from brain.errors import UserError
 
-__all__ = ["choose_device", "keras", "tf"]
+__all__ = ["ONE_CORE", "choose_device", "keras", "tf"]
 
 
 @contextlib.contextmanager
@@ -35,6 +35,7 @@ os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 # Our operations are too small to gain from being split. With one thread each, sums are also
 # added in the same order on any number of cores, which an exact resume needs.
 os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
+ONE_CORE = os.environ.get("TF_NUM_INTEROP_THREADS") == "1"  # then we start no thread either
 
 with _quiet_unless_it_fails():
     import keras

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from brain import schedules
+from brain.backend import ONE_CORE
 from brain.learner import Learner, Lesson
 from brain.network_folder import Description
 from brain.q_function import NetworkBuilder
@@ -33,7 +34,7 @@ class Trainer:
         self._lesson: Future[Lesson] | None = None
         # Batch normalisation and dropout change the model as it studies: they cannot run ahead.
         stateful = self.learner.online.model.non_trainable_variables
-        self._worker = None if stateful else ThreadPoolExecutor(1, "study")
+        self._worker = None if stateful or ONE_CORE else ThreadPoolExecutor(1, "study")
 
     def remember(self, decision: Decision, next_frames: np.ndarray) -> None:
         """Store one decision of each game, and make the updates that are then due."""

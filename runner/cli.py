@@ -266,7 +266,7 @@ def _commands(program: Program) -> click.Group:
         ),
         *(CONFIG, SET, BUDGET, DEVICE, HEADLESS),
         option("--seeds", type=_seeds, default="1,2,3", help="A list of seeds, or how many."),
-        option("--jobs", type=COUNT, default=os.cpu_count(), help="Runs at a time."),
+        option("--jobs", type=COUNT, help="Runs at a time. By default, one for each core."),
     )
     if issubclass(games, flappy_bird.Games):
         limit = option("--max-states", type=COUNT, default=5_000_000, help="Give up beyond this.")

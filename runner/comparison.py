@@ -4,6 +4,7 @@ import csv
 import itertools
 import json
 import math
+import os
 import re
 import statistics
 import subprocess
@@ -14,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import psutil
 from rich.console import Console
 from rich.table import Table
 
@@ -26,6 +28,9 @@ from runner.plan import Plan, asked_for
 from runner.program import Program
 
 DEFAULT_MINUTES, MAX_RUNS = 2.0, 500
+RUN_BYTES = 2e9
+# Or the last runs, which have the computer to themselves, would get more out of their minutes.
+ONE_CORE = {"TF_NUM_INTEROP_THREADS": "1"}
 
 
 @dataclass
@@ -74,7 +79,11 @@ class Job:
         command = [*this_program, *arguments, f"--dir={self.folder}"]
         with self._messages().open("a") as messages:
             self.process = subprocess.Popen(
-                command, stdout=subprocess.PIPE, stderr=messages, text=True
+                command,
+                stdout=subprocess.PIPE,
+                stderr=messages,
+                text=True,
+                env=os.environ | ONE_CORE,
             )
 
     def _messages(self) -> Path:
@@ -110,7 +119,7 @@ def compare(
     seeds: Sequence[int],
     steps: int | None,
     minutes: float | None,
-    jobs: int,
+    jobs: int | None,
     device: str,
 ) -> int:
     minutes = minutes or (None if steps else DEFAULT_MINUTES)
@@ -131,12 +140,11 @@ def compare(
         for job in rows[label]:
             job.check_comparable(plan)
     assert folder is not None
-    if "compare" not in sys.argv:  # relaunching any other script would start it over, endlessly
+    if sys.argv[1:2] != ["compare"]:  # relaunching any other script would start it over, endlessly
         raise UserError("compare launches this program again, so run it from the command line.")
 
-    if not _run_all(
-        [job for same_seed in zip(*rows.values(), strict=True) for job in same_seed], jobs
-    ):
+    in_order = [job for same_seed in zip(*rows.values(), strict=True) for job in same_seed]
+    if not _run_all(in_order, jobs or _runs_that_fit()):
         console.say("Stopped, and every run is saved. The same command goes on from here.")
         return 130
     _tabulate(rows, folder / "table.csv")
@@ -162,6 +170,12 @@ def _variants(
         (" ".join([recipe, *chosen, *extra.split()]), recipe, [*common, *chosen, *extra.split()])
         for recipe, extra, *chosen in itertools.product(recipes, ["", *variations], *varied)
     ]
+
+
+def _runs_that_fit() -> int:
+    """One for each real core, as far as the memory goes."""
+    cores = psutil.cpu_count(logical=False) or 1
+    return max(1, min(cores, int(psutil.virtual_memory().available / RUN_BYTES)))
 
 
 def _run_all(jobs: list[Job], at_once: int) -> bool:

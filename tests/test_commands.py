@@ -303,6 +303,10 @@ def test_compare_resumes_and_gives_a_table_and_a_plot(capsys):
     assert ("basic gamma=0.9" in done.stdout, Path("c/curves.png").exists()) == (True, True)
     runs = [RunFolder(folder).description() for folder in sorted(Path().glob("c/*/seed-1"))]
     assert [(run.step, run.settings.gamma) for run in runs] == [(400, 0.5), (400, 0.9)]
+    # On its one core, a run of `compare` is the very run that `train` makes on two.
+    PACMAN.run("--dir=alone", "--recipe=basic", "--set=gamma=0.9", *TINY, "--steps=400")
+    [same] = Path().glob("c/*gamma=0.9/seed-1")
+    np.testing.assert_equal(whole_state("alone"), whole_state(same))
     for unequal in ("--steps=200", "--ghosts=chase"):
         assert command(PACMAN, *words, unequal) == 2
         assert "would not be equal" in capsys.readouterr().err
