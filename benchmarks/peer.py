@@ -1,0 +1,158 @@
+"""Our speed of learning beside that of Stable-Baselines3's DQN, which you install yourself:
+
+pip install stable-baselines3
+python benchmarks/peer.py flappy
+python benchmarks/peer.py pacman --layout smallClassic.lay
+
+Each side runs alone, in a new process whose start-up counts. Its clock stands still while one
+evaluator scores it, and it ends at the goal or after --minutes. Ours is the real `train`
+command, so its own evaluations and saves count too. Rows are added to --out, which the table
+and the plot are made from.
+"""
+
+import csv
+import dataclasses
+import json
+import multiprocessing
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import click
+import psutil
+from matplotlib.figure import Figure
+
+import FlappyBirdDQN
+import PacmanDQN
+from runner.evaluation import evaluate, headline
+from runner.plan import Plan
+from runner.seeds import Use, seed_for
+
+PROGRAMS = {"flappy": FlappyBirdDQN.program, "pacman": PacmanDQN.program}
+GOALS = {"flappy": (1000, "Pipes per death"), "pacman": (50, "% of games won")}
+TESTS = {"flappy": {"count": 50, "max_score": 100}, "pacman": {"count": 200, "max_steps": 500}}
+SIDES = {"ours": "BrainDQN", "tuned": "SB3, tuned", "atari": "SB3, Atari settings"}
+FIRST_TEST, GROWTH = 15.0, 1.15  # seconds; every side is timed to within the same share
+
+
+class Referee:
+    """Keeps one side's clock, and scores it now and then."""
+
+    def __init__(self, plan, side, seed, minutes, out):
+        self._plan, self._name, self._out = plan.plain(), (side, seed), out
+        self._started = psutil.Process().create_time()
+        self._due, self._last = FIRST_TEST, minutes * 60
+
+    def check_in(self, q_values, samples):
+        seconds, game = time.time() - self._started, self._plan.program.name
+        if seconds < min(self._due, self._last):
+            return True
+        results = evaluate(self._plan, q_values, seed=seed_for(Use.REPORTING, 0), **TESTS[game])
+        score = headline(results.as_json(0))[1]
+        with self._out.open("a", newline="") as file:
+            csv.writer(file).writerow([game, *self._name, f"{seconds:.1f}", samples, f"{score:g}"])
+        self._started, self._due = time.time() - seconds, self._due * GROWTH
+        return score < GOALS[game][0] and seconds < self._last
+
+
+def ours(plan, seed, flags, check_in):
+    def loop(brain, session):
+        learner, running = brain.trainer.learner, session.running
+        session.running = lambda: (
+            running() and check_in(learner.average, learner.updates * brain.settings.batch_size)
+        )
+        plan.program.loop(brain, session)
+
+    with tempfile.TemporaryDirectory() as folder:
+        words = [f"--{name}={value}" for name, value in flags.items()]
+        words += ["--headless", "--device=cpu", f"--seed={seed}", f"--dir={folder}"]
+        dataclasses.replace(plan.program, loop=loop).run(*words, f"--steps={10**12}")
+
+
+def run(game, flags, side, seed, changes, minutes, out):
+    plan = Plan.new(PROGRAMS[game], flags)
+    check_in = Referee(plan, side, seed, minutes, out).check_in
+    if side == "ours":
+        ours(plan, seed, flags, check_in)
+    else:
+        import peer_sb3
+
+        peer_sb3.train(plan, seed, side, changes, check_in)
+
+
+def read(out):
+    """Rows of (seconds, samples, score) by game, side and seed."""
+    curves = {}
+    for game, side, seed, *figures in csv.reader(out.read_text().splitlines()):
+        curve = curves.setdefault(game, {}).setdefault(side, {}).setdefault(int(seed), [])
+        if curve and float(figures[0]) < curve[-1][0]:
+            curve.clear()  # that seed was run again
+        curve.append(tuple(map(float, figures)))
+    return curves
+
+
+def tabulate(game, sides):
+    goal, medians = GOALS[game][0], {}
+    for side, runs in sides.items():
+        ends = [curve[-1] for curve in runs.values()]
+        times = [
+            f"{s:.0f}" if score >= goal else f"over {s:.0f} ({score:.1f})" for s, _, score in ends
+        ]
+        rate = statistics.median(map(samples_per_second, runs.values()))
+        medians[side] = statistics.median(end[0] for end in ends), rate
+        print(f"{game}, {SIDES[side]}, seeds {list(runs)}: {rate:,.0f} samples/s;", end=" ")
+        print(f"seconds to {goal:,}: {', '.join(times)}")
+    if (us := medians.pop("ours", None)) and medians:
+        times, rates = zip(*medians.values(), strict=True)
+        print(f"{game}: {min(times) / us[0]:.1f}x as soon, {us[1] / max(rates):.2f}x the samples/s")
+
+
+def samples_per_second(curve):
+    """Once learning is under way, so that neither start-up nor warm-up counts."""
+    learning = [row for row in curve if row[1]]
+    if len(learning) < 2:
+        return 0
+    return (learning[-1][1] - learning[0][1]) / (learning[-1][0] - learning[0][0])
+
+
+def plot(curves, out):
+    figure = Figure(figsize=(10, 3.6), layout="constrained")
+    for place, (game, sides) in enumerate(curves.items(), 1):
+        goal, measure = GOALS[game]
+        axes = figure.add_subplot(1, len(curves), place, xlabel="Minutes", ylabel=measure)
+        axes.set(title=game, yscale="symlog" if game == "flappy" else "linear")
+        axes.axhline(goal, color="grey", linestyle=":")
+        for colour, (side, label) in enumerate(SIDES.items()):
+            for number, curve in enumerate(sides.get(side, {}).values()):
+                minutes, scores = [row[0] / 60 for row in curve], [row[2] for row in curve]
+                axes.plot(minutes, scores, f"C{colour}.-", label="_" * number + label)
+        axes.set(xlim=(0, None), ylim=(0, None))
+        axes.legend()
+    figure.savefig(out, dpi=100)
+
+
+@click.command(help=__doc__, context_settings={"show_default": True})
+@click.argument("game", type=click.Choice(PROGRAMS))
+@click.option("--layout", help="Pac-Man's maze.")
+@click.option("--side", "sides", type=click.Choice(SIDES), multiple=True, default=list(SIDES))
+@click.option("--seed", "seeds", type=int, multiple=True, default=[1, 2, 3])
+@click.option("--minutes", default=8.0)
+@click.option("--change", default="{}", help="Other settings for SB3, as JSON.")
+@click.option("--out", type=click.Path(path_type=Path), default="peer.csv")
+def main(game, layout, sides, seeds, minutes, change, out):
+    flags = {"layout": layout} if layout else {}
+    for seed in seeds:
+        for side in sides:
+            job = game, flags, side, seed, json.loads(change), minutes, out
+            process = multiprocessing.get_context("spawn").Process(target=run, args=job)
+            process.start()
+            process.join()
+            if process.exitcode:
+                raise click.ClickException(f"{SIDES[side]} failed.")
+    tabulate(game, read(out)[game])
+    plot(read(out), out.with_suffix(".png"))
+
+
+if __name__ == "__main__":
+    main()
