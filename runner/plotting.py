@@ -1,7 +1,9 @@
 """Learning curves, from metrics.csv."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -20,6 +22,7 @@ TITLES = {
     "mean_q": "Mean Q",
     "epsilon": "Epsilon",
 }
+LEGEND_LETTERS = 100  # about what fits across the figure
 
 
 def plot_runs(folders: Sequence[Path], out: Path) -> None:
@@ -37,22 +40,29 @@ def plot(
 ) -> None:
     """A row for each column that has figures, and a colour for each group of runs."""
     runs = [(n, read_metrics(f)) for n, folders in enumerate(groups.values()) for f in folders]
-    shown = [c for c in columns if any(np.isfinite(run[c]).any() for _, run in runs)] or columns[
-        -1:
-    ]
-    figure = Figure(figsize=(10, 1 + 2.1 * len(shown)), layout="constrained")
+    filled = [c for c in columns if any(np.isfinite(run[c]).any() for _, run in runs)]
+    shown = filled or columns[-1:]
+    labels = [textwrap.fill(label, LEGEND_LETTERS) for label in groups]
+    across = max(1, LEGEND_LETTERS // (max(map(len, labels)) + 6))
+    legend_lines = sum(label.count("\n") + 1 for label in labels) / across
+    figure = Figure(figsize=(10, 1 + 0.22 * legend_lines + 2.1 * len(shown)), layout="constrained")
     axes = figure.subplots(len(shown), 2, sharex="col", sharey="row", squeeze=False)
     for column, (by_steps, by_minutes) in zip(shown, axes, strict=True):
         by_steps.set_ylabel(TITLES[column])
         by_steps.update_datalim([(0, 0)])
         for group, run in runs:
             known = np.isfinite(run[column])
-            style = {"color": f"C{group}", "marker": "." if column.startswith("eval") else ""}
+            style = _look(group) | {"marker": "." if column.startswith("eval") else ""}
             by_steps.plot(run["step"][known], run[column][known], **style)
             by_minutes.plot(run["seconds"][known] / 60, run[column][known], **style)
     axes[-1, 0].set_xlabel("Decisions")
     axes[-1, 0].xaxis.set_major_formatter(EngFormatter(sep=""))
     axes[-1, 1].set_xlabel("Minutes")
-    handles = [Line2D([], [], color=f"C{group}") for group in range(len(groups))]
-    figure.legend(handles, list(groups), loc="outside upper center", ncols=min(len(groups), 4))
+    handles = [Line2D([], [], **_look(group)) for group in range(len(groups))]
+    figure.legend(handles, labels, loc="outside upper center", ncols=across)
     figure.savefig(out, dpi=100)
+
+
+def _look(group: int) -> dict[str, Any]:
+    """There are ten colours, so later groups are dashed or dotted."""
+    return {"color": f"C{group}", "linestyle": ("-", "--", ":", "-.")[group // 10 % 4]}

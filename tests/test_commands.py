@@ -31,7 +31,7 @@ from matplotlib.image import imread
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from brain.run_folder import RunFolder
-from runner import recipes
+from runner import plotting, recipes
 from runner.arena import Arena
 from runner.evaluation import evaluate, headline, random_play
 from runner.logs import read_metrics, read_rows
@@ -279,6 +279,12 @@ def test_a_resumed_run_is_one_curve_in_the_plot_and_in_tensorboard(trained):
     program.run("plot", folder, shutil.copytree(folder, r"_$\oops$"), "--out", "a.png")
     for first_colours in ((31, 119, 180), (255, 127, 14)):
         assert (np.rint(255 * imread("a.png")[..., :3]) == first_colours).all(2).any()
+
+
+@pytest.mark.parametrize("letters", [30, 200])
+def test_long_names_stay_inside_the_plot(letters):
+    plotting.plot({f"{n} {'x' * letters}": [Path()] for n in range(12)}, Path("a.png"))
+    assert (imread("a.png")[:, [0, -1]] == 1).all()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
