@@ -33,7 +33,7 @@ PROGRAMS = {"flappy": FlappyBirdDQN.program, "pacman": PacmanDQN.program}
 GOALS = {"flappy": (1000, "Pipes per death"), "pacman": (50, "% of games won")}
 TESTS = {"flappy": {"count": 50, "max_score": 100}, "pacman": {"count": 200, "max_steps": 500}}
 SIDES = {"ours": "BrainDQN", "tuned": "SB3, tuned", "atari": "SB3, Atari settings"}
-FIRST_TEST, GROWTH = 15.0, 1.15  # seconds; every side is timed to within the same share
+FIRST_TEST, GROWTH = 8.0, 1.15  # seconds; every side is timed to within the same share
 
 
 class Referee:
