@@ -105,7 +105,8 @@ def tabulate(game, sides):
         print(f"seconds to {goal:,}: {', '.join(times)}")
     if (us := medians.pop("ours", None)) and medians:
         times, rates = zip(*medians.values(), strict=True)
-        print(f"{game}: {min(times) / us[0]:.1f}x as soon, {us[1] / max(rates):.2f}x the samples/s")
+        faster = us[1] / (max(rates) or float("nan"))  # a short run may not have begun to learn
+        print(f"{game}: {min(times) / us[0]:.1f}x as soon, {faster:.2f}x the samples/s")
 
 
 def samples_per_second(curve):
