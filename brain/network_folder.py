@@ -44,13 +44,16 @@ class SavedNetwork(NamedTuple):
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO()
         about = np.frombuffer(self.about.model_dump_json().encode(), np.uint8)
-        np.savez(buffer, *self.weights, about=about)
+        arrays: dict[str, Any] = {f"arr_{i}": weight for i, weight in enumerate(self.weights)}
+        np.savez(buffer, **arrays, about=about)  # last, so that a list cut short lacks it
         return buffer.getvalue()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "SavedNetwork":
-        # A .npz is a zip, which checks its members' CRCs, and NumPy refuses pickles in it.
         with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
+            # A .npz is a zip, with CRCs. NumPy alone would trust an array's header before them.
+            if altered := arrays.zip.testzip():
+                raise zipfile.BadZipFile(altered)
             about = json.loads(arrays["about"].tobytes())
             check_format(about["format"])
             weights = [arrays[f"arr_{i}"] for i in range(len(arrays) - 1)]

@@ -1,5 +1,6 @@
 """Never lose a run: real processes and real files, for both games."""
 
+import contextlib
 import errno
 import json
 import os
@@ -26,6 +27,7 @@ from helpers import (
     whole_state,
 )
 
+from brain.network_folder import DamagedError, Description, SavedNetwork
 from brain.run_folder import RunFolder
 from runner.logs import read_metrics
 
@@ -182,10 +184,21 @@ def test_a_read_only_folder_is_found_before_training(game, run, capsys, monkeypa
 
 def damage(path, how):
     data = bytearray(path.read_bytes())
-    data[len(data) // 2] ^= 1
+    # A zip's headers repeat some facts, and nothing reads the copies. Alter a weight.
+    weight = path.suffix == ".npz" and SavedNetwork.from_bytes(data).weights[0].tobytes()
+    data[data.index(weight) if weight else len(data) // 2] ^= 1
     path.unlink()
     if how != "missing":
         path.write_bytes(data[: len(data) // 2] if how == "cut" else data)
+
+
+def test_no_altered_byte_gives_another_network():
+    whole = SavedNetwork(Description(actions=2), [np.arange(n, dtype="f") for n in (1100, 3)])
+    data = whole.to_bytes()
+    for place in range(len(data)):
+        Path("network.npz").write_bytes(data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :])
+        with contextlib.suppress(DamagedError):
+            np.testing.assert_equal(SavedNetwork.read(Path()), whole, f"byte {place}")
 
 
 @pytest.mark.parametrize("how", ["cut", "altered", "missing"])
