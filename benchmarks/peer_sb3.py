@@ -47,7 +47,7 @@ SETTINGS = {
         "tau": 0.08,
         "exploration_fraction": 10_000 / STEPS,
         "exploration_initial_eps": 0.3,
-        "exploration_final_eps": 0.06,
+        "exploration_final_eps": 0.12,
     },
     ("tuned", "pacman"): TUNED
     | {
