@@ -1,11 +1,22 @@
+import signal
 import sys
 
 import pytest
 from hypothesis import settings
 
+from brain.signals import STOPS
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
 settings.load_profile("seeded")
 pytest.register_assert_rewrite("helpers")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _children_heed_signals():
+    """Under `nohup` or `&` some signals are ignored. A child inherits that, but not a handler."""
+    for number in STOPS:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)
