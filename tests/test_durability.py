@@ -184,9 +184,11 @@ def test_a_read_only_folder_is_found_before_training(game, run, capsys, monkeypa
 
 def damage(path, how):
     data = bytearray(path.read_bytes())
-    # A zip's headers repeat some facts, and nothing reads the copies. Alter a weight.
-    weight = path.suffix == ".npz" and SavedNetwork.from_bytes(data).weights[0].tobytes()
-    data[data.index(weight) if weight else len(data) // 2] ^= 1
+    place = len(data) // 2
+    if path.suffix == ".npz":
+        # A zip's headers repeat some facts, and nothing reads the copies. Alter a weight.
+        place = data.index(SavedNetwork.from_bytes(data).weights[0].tobytes())
+    data[place] ^= 1
     path.unlink()
     if how != "missing":
         path.write_bytes(data[: len(data) // 2] if how == "cut" else data)
