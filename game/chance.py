@@ -1,7 +1,8 @@
 """A generator for each game, one number in size, so that a game's state includes its luck."""
 
 import numpy as np
-from numba import njit
+
+from game.compiling import compiled
 
 
 def generators(count: int, seed: int | None) -> np.ndarray:
@@ -9,7 +10,7 @@ def generators(count: int, seed: int | None) -> np.ndarray:
     return np.random.SeedSequence(seed).generate_state(count, np.uint64).reshape(count, 1)
 
 
-@njit(cache=True)
+@compiled()
 def uniform(rng: np.ndarray) -> float:
     """A number from 0 up to 1, by SplitMix64 (Steele, Lea and Flood 2014)."""
     rng[0] += np.uint64(0x9E3779B97F4A7C15)
@@ -18,6 +19,6 @@ def uniform(rng: np.ndarray) -> float:
     return ((bits ^ bits >> np.uint64(31)) >> np.uint64(11)) / 2.0**53
 
 
-@njit(cache=True)
+@compiled()
 def below(rng: np.ndarray, limit: int) -> int:
     return int(uniform(rng) * limit)

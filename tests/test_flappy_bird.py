@@ -1,5 +1,9 @@
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
+from helpers import ROOT, finish, start
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -100,3 +104,20 @@ def test_wobble_changes_the_picture_but_not_the_game():
         np.testing.assert_equal(wobbly.step([0] * 20), plain.step([0] * 20))
     assert len(np.unique(wobbly.frames(), axis=0)) > 5
     assert len(np.unique(plain.frames(), axis=0)) == 1
+
+
+def test_an_edit_to_the_rules_reaches_the_drawing_despite_numbas_cache():
+    shutil.copytree(ROOT / "game", "game", ignore=shutil.ignore_patterns("__pycache__"))
+    measure = """
+import numpy as np
+from game.flappy_bird import drawing, rules
+games = np.zeros(1, rules.GAME)
+games["pipes"] = 1
+boxes = drawing.boxes(games, np.zeros((1, 1), np.uint64), 0)[0]
+print(boxes[2, 1] - boxes[1, 3])
+"""
+    assert finish(start("-c", measure)).stdout == "100\n"
+    assert list(Path("game").rglob("drawing.*.nbc"))
+    rules = Path("game/flappy_bird/rules.py")
+    rules.write_text(rules.read_text().replace("GAP = 100", "GAP = 160"))
+    assert finish(start("-B", "-c", measure)).stdout == "160\n"

@@ -1,8 +1,8 @@
 """The picture, described once as boxes, and painted at full size or straight at 80x80."""
 
 import numpy as np
-from numba import njit
 
+from game.compiling import compiled
 from game.flappy_bird.rules import BIRD, BIRD_X, GROUND, HEIGHT, WIDTH, pipe_boxes
 from game.preprocessing import FRAME
 
@@ -13,7 +13,7 @@ COLOURS = [PIPE_COLOUR] * PIPE_BOXES + [GROUND_COLOUR] + [BIRD_COLOUR] * len(BIR
 BOXES = len(COLOURS)
 
 
-@njit(cache=True)
+@compiled()
 def boxes(games: np.ndarray, rngs: np.ndarray, wobble: int) -> np.ndarray:
     """(games, BOXES, 4), in the order of COLOURS. `wobble` shifts the edges of the bird's."""
     found = np.zeros((len(games), BOXES, 4), np.int64)
@@ -58,7 +58,7 @@ _ACROSS, _DOWN = _lit_by_edges(WIDTH), _lit_by_edges(HEIGHT)
 _STRIPS = [np.tile(np.array(colour, np.uint8), HEIGHT) for colour in COLOURS]
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _paint_frames(boxes: np.ndarray, across: np.ndarray, down: np.ndarray) -> np.ndarray:
     frames = np.zeros((len(boxes), FRAME, FRAME), np.uint8)
     for i in range(len(boxes)):

@@ -3,13 +3,14 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from game.chance import below
+from game.compiling import compiled
 
 WIDTH, HEIGHT, GROUND = 288, 512, 404
 BIRD_X, BIRD_WIDTH, BIRD_HEIGHT, START_Y = 57, 34, 24, 244
-PIPE_WIDTH, MOUTH, GAP, PIPE_SPEED = 52, 24, 100, 4
+PIPE_WIDTH, MOUTH, PIPE_SPEED = 52, 24, 4
+GAP = 100
 MAX_FALL = 10
 
 GAME = np.dtype(
@@ -45,7 +46,7 @@ class Rules(NamedTuple):
     death_reward: float
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def pipe_boxes(x: int, gap_top: int) -> tuple[tuple[int, int, int, int], ...]:
     """The upper pipe's body and mouth, then the lower pipe's mouth and body."""
     x, top = int(x), int(gap_top)
@@ -57,7 +58,7 @@ def pipe_boxes(x: int, gap_top: int) -> tuple[tuple[int, int, int, int], ...]:
     )
 
 
-@njit(cache=True)
+@compiled()
 def reset(games: np.ndarray, rngs: np.ndarray, which: np.ndarray, rules: Rules) -> None:
     for i in which:
         game = games[i]
@@ -68,7 +69,7 @@ def reset(games: np.ndarray, rngs: np.ndarray, which: np.ndarray, rules: Rules) 
             _add_pipe(game, rngs[i], x, rules)
 
 
-@njit(cache=True, boundscheck=True)  # a restored state may come from a stranger
+@compiled(boundscheck=True)  # a restored state may come from a stranger
 def step(
     games: np.ndarray,
     rngs: np.ndarray,
@@ -85,7 +86,7 @@ def step(
         outcome["terminal"], outcome["score"] = game["dead"], game["score"]
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _frame(game: Any, rng: np.ndarray, flap: bool, rules: Rules) -> float:
     reward, xs, tops = rules.alive_reward, game["pipe_x"], game["gap_top"]
     game["frame"] += 1
@@ -109,7 +110,7 @@ def _frame(game: Any, rng: np.ndarray, flap: bool, rules: Rules) -> float:
     return rules.death_reward if game["dead"] else reward
 
 
-@njit(cache=True, boundscheck=True)
+@compiled(boundscheck=True)
 def _add_pipe(game: Any, rng: np.ndarray, x: int, rules: Rules) -> None:
     if game["pipes_made"] < len(rules.first_gaps):
         top = rules.first_gaps[game["pipes_made"]]
@@ -120,7 +121,7 @@ def _add_pipe(game: Any, rng: np.ndarray, x: int, rules: Rules) -> None:
     game["pipes_made"] += 1
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _touches_pipe(game: Any) -> bool:
     # In the bird's own coordinates. Only the leftmost pipe can be near it.
     for left, top, right, bottom in pipe_boxes(game["pipe_x"][0] - BIRD_X, game["gap_top"][0]):

@@ -5,8 +5,8 @@ convolution then sees exactly one cell, which makes all the difference to how fa
 """
 
 import numpy as np
-from numba import njit
 
+from game.compiling import compiled
 from game.pacman.maze import WALL
 from game.pacman.rules import ENDING_STEPS
 from game.preprocessing import FRAME
@@ -26,7 +26,7 @@ SHAPES = np.ascontiguousarray(255 * (np.array(_ROWS) == "#").transpose(1, 2, 0),
 DOT, PACMAN, SCARED, GHOST = 2, 4, 5, 6  # the first four shapes are numbered as cells are
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def frames(games: np.ndarray, cells: np.ndarray, actors: np.ndarray) -> np.ndarray:
     pixels = np.zeros((len(games), FRAME, FRAME), np.uint8)
     for i, game in enumerate(games):
@@ -45,7 +45,7 @@ def frames(games: np.ndarray, cells: np.ndarray, actors: np.ndarray) -> np.ndarr
     return pixels
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _draw_ghosts(frame: np.ndarray, ghosts: np.ndarray, left: int, top: int) -> None:
     """A ghost hides food and any safer ghost. Equals on one cell show all their headings."""
     for danger in range(3):  # scared; about to recover, shown as a ghost with a dot; hunting
@@ -63,7 +63,7 @@ def _draw_ghosts(frame: np.ndarray, ghosts: np.ndarray, left: int, top: int) -> 
                     _add(frame, x, y, DOT)
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _add(frame: np.ndarray, x: int, y: int, shape: int) -> None:
     if shape:
         for i in range(4):
@@ -73,7 +73,7 @@ def _add(frame: np.ndarray, x: int, y: int, shape: int) -> None:
                 ]
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _mark_rim(frame: np.ndarray, x: int, y: int) -> None:
     """Mark food that is out of view on the rim, beside the nearest cell that is in view."""
     near_x, near_y = min(max(x, 0), VIEW - 1), min(max(y, 0), VIEW - 1)

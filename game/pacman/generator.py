@@ -7,9 +7,9 @@ of the rows are then walled up, wherever that leaves the maze in one piece. Left
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from game.chance import below, uniform
+from game.compiling import compiled
 from game.pacman.maze import CAPSULE, EMPTY, PELLET, WALL
 from game.pacman.rules import DX, DY, is_open
 
@@ -17,7 +17,7 @@ LARGEST, MOST_GHOSTS = (29, 27), 4
 SAFE_DISTANCE = 4  # from Pac-Man's start to any ghost's
 
 
-@njit(cache=True)
+@compiled()
 def generate(game: Any, all_cells: np.ndarray, actors: np.ndarray, rng: np.ndarray) -> None:
     size = uniform(rng) ** 3  # small mazes are the commoner, since they teach more per step
     width = 13 + below(rng, 9) + int(size * 9)
@@ -48,7 +48,7 @@ def generate(game: Any, all_cells: np.ndarray, actors: np.ndarray, rng: np.ndarr
         cells[x, y] = CAPSULE
 
 
-@njit(cache=True)
+@compiled()
 def vary_start(game: Any, cells: np.ndarray, actors: np.ndarray, rng: np.ndarray) -> None:
     """Begin as if late in a game: somewhere else, with whole parts of the maze already eaten."""
     if np.count_nonzero(cells == PELLET) < 2:
@@ -64,7 +64,7 @@ def vary_start(game: Any, cells: np.ndarray, actors: np.ndarray, rng: np.ndarray
     cells[spared_x, spared_y] = PELLET
 
 
-@njit(cache=True)
+@compiled()
 def _place_pacman(game: Any, cells: np.ndarray, actors: np.ndarray, rng: np.ndarray) -> None:
     x = y = 0
     for _ in range(50):
@@ -77,7 +77,7 @@ def _place_pacman(game: Any, cells: np.ndarray, actors: np.ndarray, rng: np.ndar
     actors[0]["home_x"], actors[0]["home_y"], cells[x, y] = x, y, EMPTY
 
 
-@njit(cache=True)
+@compiled()
 def _any_pellet(cells: np.ndarray, rng: np.ndarray) -> tuple[int, int]:
     while True:
         x, y = below(rng, cells.shape[0]), below(rng, cells.shape[1])
@@ -85,7 +85,7 @@ def _any_pellet(cells: np.ndarray, rng: np.ndarray) -> tuple[int, int]:
             return x, y
 
 
-@njit(cache=True)
+@compiled()
 def _fill(cells: np.ndarray, left: int, top: int, right: int, bottom: int, kind: int) -> None:
     """Fill a box, its edges included, and its mirror image."""
     for x in range(left, right + 1):
@@ -93,7 +93,7 @@ def _fill(cells: np.ndarray, left: int, top: int, right: int, bottom: int, kind:
             cells[x, y] = cells[len(cells) - 1 - x, y] = kind
 
 
-@njit(cache=True)
+@compiled()
 def _lay_corridors(cells: np.ndarray, house: int, rng: np.ndarray) -> list[int]:
     """Returns the rows that are corridors. Two of them pass the house, if there is one."""
     width, height = cells.shape
@@ -113,7 +113,7 @@ def _lay_corridors(cells: np.ndarray, house: int, rng: np.ndarray) -> list[int]:
     return rows
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _build_house(cells: np.ndarray, y: int, rng: np.ndarray) -> None:
     """A room with one door and a corridor all around it."""
     middle, door = (len(cells) - 1) // 2, y - 1 + 2 * below(rng, 2)
@@ -126,7 +126,7 @@ def _build_house(cells: np.ndarray, y: int, rng: np.ndarray) -> None:
     _fill(cells, middle, door, middle, door, EMPTY)
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _try_wall(
     all_cells: np.ndarray, cells: np.ndarray, y: int, dead_end: bool, rng: np.ndarray
 ) -> None:
@@ -146,13 +146,13 @@ def _try_wall(
         _fill(cells, left, y, right, y, PELLET)
 
 
-@njit(cache=True)
+@compiled()
 def _is_passage(cells: np.ndarray, x: int, y: int) -> bool:
     level = is_open(cells, x - 1, y) and is_open(cells, x + 1, y)
     return level and cells[x, y] == PELLET and _exits(cells, x, y) == 2
 
 
-@njit(cache=True)
+@compiled()
 def _exits(cells: np.ndarray, x: int, y: int) -> int:
     count = 0
     for heading in range(4):
@@ -160,7 +160,7 @@ def _exits(cells: np.ndarray, x: int, y: int) -> int:
     return count
 
 
-@njit(cache=True)
+@compiled()
 def _is_connected(cells: np.ndarray, rng: np.ndarray) -> bool:
     unvisited, to_visit = cells.copy(), [_any_pellet(cells, rng)]
     while to_visit:

@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from game.chance import below, uniform
+from game.compiling import compiled
 from game.pacman.maze import CAPSULE, EMPTY, PELLET, WALL
 
 DX, DY = np.array([-1, 1, 0, 0]), np.array([0, 0, -1, 1])  # heading ^ 1 is its opposite
@@ -35,12 +35,12 @@ class Rewards(NamedTuple):
     idle: float
 
 
-@njit(cache=True)
+@compiled()
 def is_open(cells: np.ndarray, x: int, y: int) -> bool:
     return 0 <= x < cells.shape[0] and 0 <= y < cells.shape[1] and cells[x, y] != WALL
 
 
-@njit(cache=True)
+@compiled()
 def begin(game: Any, cells: np.ndarray, actors: np.ndarray) -> None:
     """Start a game whose maze and homes are in place."""
     game["food"], game["steps_left"] = 0, 500
@@ -52,7 +52,7 @@ def begin(game: Any, cells: np.ndarray, actors: np.ndarray) -> None:
         _go_home(actor)
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def step(
     state: tuple[np.ndarray, ...],
     actions: np.ndarray,
@@ -73,7 +73,7 @@ def step(
         outcome["score"], outcome["won"] = game["score"], game["won"]
 
 
-@njit(cache=True)
+@compiled()
 def _step(
     game: Any,
     cells: np.ndarray,
@@ -109,7 +109,7 @@ def _step(
     return reward + rewards.win * game["won"] + rewards.idle * (game["score"] == score_before)
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _eat(game: Any, cells: np.ndarray, actors: np.ndarray, rewards: Rewards) -> float:
     x, y = actors[0]["x"], actors[0]["y"]
     food, cells[x, y] = cells[x, y], EMPTY
@@ -125,7 +125,7 @@ def _eat(game: Any, cells: np.ndarray, actors: np.ndarray, rewards: Rewards) -> 
     return rewards.capsule
 
 
-@njit(cache=True)
+@compiled()
 def _meet(game: Any, actors: np.ndarray) -> int:
     """Settle the meetings on Pac-Man's cell, and count the ghosts that he ate."""
     eaten = 0
@@ -140,7 +140,7 @@ def _meet(game: Any, actors: np.ndarray) -> int:
     return eaten
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _move_ghost(ghost: Any, pacman: Any, cells: np.ndarray, rng: np.ndarray, chase: bool) -> None:
     hunts = chase and uniform(rng) < CHASE_CHANCE
     choice, best, ties = NO_HEADING, -1_000_000, 0
@@ -162,14 +162,14 @@ def _move_ghost(ghost: Any, pacman: Any, cells: np.ndarray, rng: np.ndarray, cha
         _move(ghost, choice)
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _move(actor: Any, heading: int) -> None:
     actor["x"] += DX[heading]
     actor["y"] += DY[heading]
     actor["heading"] = heading
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _go_home(actor: Any) -> None:
     actor["x"] = actor["last_x"] = actor["home_x"]
     actor["y"] = actor["last_y"] = actor["home_y"]
