@@ -54,18 +54,28 @@ class BaseGames(abc.ABC):
     can_win: ClassVar[bool] = False
     score_unit: ClassVar[str] = ""  # "pipes" gives --max-pipes and pipes per death
     x_first: ClassVar[bool] = True  # whether frames are indexed [x, y], as pygame has it
-    has_array_state: ClassVar[bool] = True  # whether `state` is all there is, so games can rewind
-    resumes_exactly = True  # whether `export_state` is
+    has_array_state: ClassVar[bool] = True
+    can_rewind: ClassVar[bool] = False
+    repeats_action = True  # whether skipped frames play the action again, or action 0
+    resumes_exactly = True  # whether `export_state` holds all that there is
 
     def __init__(
-        self, n: int, seed: int | None = None, frames_per_action: int = 1, **options: Any
+        self,
+        n: int,
+        seed: int | None = None,
+        frames_per_action: int = 1,
+        repeat_action: bool | None = None,
+        **options: Any,
     ) -> None:
         self.n, self.frames_per_action = n, frames_per_action
+        if repeat_action is not None:
+            self.repeats_action = repeat_action
         self.options: Any = self.Options(**options)
         self.state: dict[str, np.ndarray] = {"rng": chance.generators(n, seed)}
+        self._set_up()
 
     def step(self, actions: ArrayLike) -> Outcome:
-        """Play each game's action number, then action 0 for the rest of `frames_per_action`.
+        """Play each game's action number for `frames_per_action` frames.
 
         A game that has ended stays as it is until `reset`.
         """
@@ -73,16 +83,24 @@ class BaseGames(abc.ABC):
         whole = numbers.shape == (self.n,) and numbers.dtype.kind in "iub"
         if not whole or numbers.min() < 0 or numbers.max() >= count:
             raise ValueError(f"Give {self.n} action numbers from 0 to {count - 1}, not {numbers}.")
-        outcomes = np.zeros(self.n, OUTCOME)
-        self._step(numbers.astype(np.int64), outcomes)
+        numbers, outcomes = numbers.astype(np.int64), np.zeros(self.n, OUTCOME)
+        for _ in range(self.frames_per_action):
+            self._play_frame(numbers, outcomes)
+            if not self.repeats_action:
+                numbers.fill(0)
         return Outcome(*(outcomes[name] for name in Outcome._fields))
 
     def reset(self, mask: ArrayLike | None = None) -> None:
         """Start anew the games where `mask` is true, or all."""
-        self._reset(np.flatnonzero(np.broadcast_to(True if mask is None else mask, self.n)))
+        self._reset(np.flatnonzero(np.full(self.n, True if mask is None else mask)))
 
     @abc.abstractmethod
-    def _step(self, actions: np.ndarray, outcomes: np.ndarray) -> None: ...
+    def _set_up(self) -> None:
+        """Fill `state`, and begin the first episodes."""
+
+    @abc.abstractmethod
+    def _play_frame(self, actions: np.ndarray, outcomes: np.ndarray) -> None:
+        """Add one frame's rewards to `outcomes`, and set its other fields."""
 
     @abc.abstractmethod
     def _reset(self, which: np.ndarray) -> None: ...
@@ -102,6 +120,12 @@ class BaseGames(abc.ABC):
     def steer(self, wish: int | None) -> tuple[int, int | None]:
         """From a person's last key, the action to play now and the wish that remains."""
         return wish or 0, None
+
+    def rewind(self, index: int, earlier_state: Mapping[str, Any]) -> None:
+        """If `can_rewind`: put one game back to where it was in an `export_state`."""
+        for name, rows in self.state.items():
+            if name != "rng":  # with the old luck, the same things would happen again
+                rows[index] = earlier_state[name][index]
 
     def keep(self, mask: np.ndarray) -> None:
         """Drop the games where `mask` is false."""

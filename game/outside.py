@@ -17,25 +17,22 @@ class OutsideGames(BaseGames):
     make_game: ClassVar[Callable[[int], Any]]
     preprocess: ClassVar[Callable[[np.ndarray], np.ndarray]]
 
-    def __init__(
-        self, n: int, seed: int | None = None, frames_per_action: int = 1, **options: Any
-    ) -> None:
-        super().__init__(n, seed, frames_per_action, **options)
+    def _set_up(self) -> None:
+        n = self.n
         self._one_hot = np.eye(len(self.action_names), dtype=int)
         self._games = [type(self).make_game(int(own) % 2**31) for own in self.state["rng"][:, 0]]
         self.resumes_exactly = hasattr(self._games[0], "export_state")
         screens = np.stack([game.frame_step(self._one_hot[0])[0] for game in self._games])
         self.state |= {"screen": screens, "score": np.zeros(n), "ended": np.zeros(n, bool)}
 
-    def _step(self, actions: np.ndarray, outcomes: np.ndarray) -> None:
+    def _play_frame(self, actions: np.ndarray, outcomes: np.ndarray) -> None:
         screens, scores, ended = (self.state[name] for name in ("screen", "score", "ended"))
         for index, (game, outcome) in enumerate(zip(self._games, outcomes, strict=True)):
-            for frame in range(self.frames_per_action):
-                if not ended[index]:
-                    action = self._one_hot[0 if frame else actions[index]].copy()
-                    screens[index], reward, ended[index] = game.frame_step(action)
-                    outcome["reward"] += reward
-            scores[index] += outcome["reward"]
+            if not ended[index]:
+                action = self._one_hot[actions[index]].copy()
+                screens[index], reward, ended[index] = game.frame_step(action)
+                outcome["reward"] += reward
+                scores[index] += reward
             outcome["truncated"] = ended[index] and getattr(game, "truncated", False)
             outcome["terminal"] = ended[index] and not outcome["truncated"]
         outcomes["score"] = scores

@@ -82,14 +82,6 @@ def test_the_bird_dies_exactly_when_its_pixels_touch_a_pipes(x, y, top):
     assert died == (pipes & rest).any()
 
 
-def test_skipped_frames_glide_and_their_rewards_add_up():
-    skipping, plain = Games(1, 0, frames_per_action=3), Games(1, 0)
-    assert skipping.step([1]).reward == pytest.approx(
-        sum(plain.step([a]).reward for a in (1, 0, 0))
-    )
-    np.testing.assert_equal(skipping.export_state(), plain.export_state())
-
-
 def test_heights_and_gaps_that_need_different_actions_look_different():
     games = Games(16)
     games.state["game"]["pipe_x"][:, 0] = 120

@@ -73,6 +73,36 @@ def test_a_restored_game_goes_on_alike_and_another_seed_does_not(module, options
     assert (first.frames() != other.frames()).any()
 
 
+@pytest.mark.parametrize(
+    ("module", "repeat_action", "played"),
+    [
+        (flappy_bird, None, [1, 0, 0]),
+        (flappy_bird, True, [1, 1, 1]),
+        (pacman, None, [1, 1, 1]),
+        (pacman, False, [1, 0, 0]),
+    ],
+)
+def test_what_skipped_frames_play(module, repeat_action, played):
+    skipping, plain = module.Games(1, 0, 3, repeat_action), module.Games(1, 0)
+    actions = np.array([1])
+    assert skipping.step(actions).reward == sum(plain.step([a]).reward for a in played)
+    np.testing.assert_equal(skipping.export_state(), plain.export_state())
+    assert actions == [1]
+
+
+@each_game
+def test_rewinding_moves_one_game_back_and_keeps_its_new_luck(module, options):
+    games = module.Games(2, 0, **options)
+    earlier = games.export_state()
+    advance(games, np.random.default_rng(0), 100)
+    later = games.export_state()
+    assert games.can_rewind
+    games.rewind(1, earlier)
+    for name, rows in games.export_state().items():
+        expected = later if name == "rng" else earlier
+        np.testing.assert_array_equal(rows, [later[name][0], expected[name][1]])
+
+
 @each_game
 def test_an_ended_game_waits_for_reset(module, options):
     games = module.Games(1, 0, **options)

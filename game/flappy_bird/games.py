@@ -48,22 +48,20 @@ class Games(BaseGames):
     action_names = ("glide", "flap")
     keys: ClassVar = {"space": 1, "up": 1, "w": 1}
     score_unit = "pipes"
+    can_rewind = True
+    repeats_action = False  # one flap, and then it glides
 
-    def __init__(
-        self, n: int, seed: int | None = None, frames_per_action: int = 1, **options: Any
-    ) -> None:
-        super().__init__(n, seed, frames_per_action, **options)
+    def _set_up(self) -> None:
         chosen = self.options
         flap, gap_tops = DIFFICULTIES[chosen.difficulty]
         rewards = chosen.alive_reward, chosen.point_reward, chosen.death_reward
         first_gaps = np.array(chosen.gaps, np.int64)
         self.rules = rules.Rules(flap, np.array(gap_tops, np.int64), first_gaps, *rewards)
-        self.state["game"] = np.zeros(n, rules.GAME)
+        self.state["game"] = np.zeros(self.n, rules.GAME)
         self.reset()
 
-    def _step(self, actions: np.ndarray, outcomes: np.ndarray) -> None:
-        games, rngs = self.state["game"], self.state["rng"]
-        rules.step(games, rngs, actions, self.frames_per_action, self.rules, outcomes)
+    def _play_frame(self, actions: np.ndarray, outcomes: np.ndarray) -> None:
+        rules.step(self.state["game"], self.state["rng"], actions, self.rules, outcomes)
 
     def _reset(self, which: np.ndarray) -> None:
         rules.reset(self.state["game"], self.state["rng"], which, self.rules)

@@ -71,18 +71,12 @@ def reset(games: np.ndarray, rngs: np.ndarray, which: np.ndarray, rules: Rules) 
 
 @compiled(boundscheck=True)  # a restored state may come from a stranger
 def step(
-    games: np.ndarray,
-    rngs: np.ndarray,
-    actions: np.ndarray,
-    frames: int,
-    rules: Rules,
-    outcomes: np.ndarray,
+    games: np.ndarray, rngs: np.ndarray, actions: np.ndarray, rules: Rules, outcomes: np.ndarray
 ) -> None:
     for i in range(len(games)):
         game, outcome = games[i], outcomes[i]
-        for frame in range(frames):
-            if not game["dead"]:
-                outcome["reward"] += _frame(game, rngs[i], frame == 0 and actions[i] == 1, rules)
+        if not game["dead"]:
+            outcome["reward"] += _frame(game, rngs[i], actions[i] == 1, rules)
         outcome["terminal"], outcome["score"] = game["dead"], game["score"]
 
 

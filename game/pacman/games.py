@@ -76,12 +76,9 @@ class Games(BaseGames):
     action_names = ("left", "right", "up", "down")
     keys: ClassVar = {"left": 0, "right": 1, "up": 2, "down": 3, "a": 0, "d": 1, "w": 2, "s": 3}
     frames_per_second = 6
-    can_win = True
+    can_win = can_rewind = True
 
-    def __init__(
-        self, n: int, seed: int | None = None, frames_per_action: int = 1, **options: Any
-    ) -> None:
-        super().__init__(n, seed, frames_per_action, **options)
+    def _set_up(self) -> None:
         names = rules.Rewards._fields
         self._rewards = rules.Rewards(*(getattr(self.options, f"{name}_reward") for name in names))
         layout = self.options.layout
@@ -90,18 +87,18 @@ class Games(BaseGames):
         shape = generator.LARGEST if self._cells is None else self._cells.shape
         actors = len(self._homes) or 1 + generator.MOST_GHOSTS
         self.state |= {
-            "game": np.zeros(n, rules.GAME),
-            "cells": np.zeros((n, *shape), np.uint8),
-            "actors": np.zeros((n, actors), rules.ACTOR),
+            "game": np.zeros(self.n, rules.GAME),
+            "cells": np.zeros((self.n, *shape), np.uint8),
+            "actors": np.zeros((self.n, actors), rules.ACTOR),
         }
         self.reset()
 
     def _arrays(self) -> tuple[np.ndarray, ...]:
         return tuple(self.state[name] for name in ("game", "cells", "actors", "rng"))
 
-    def _step(self, actions: np.ndarray, outcomes: np.ndarray) -> None:
+    def _play_frame(self, actions: np.ndarray, outcomes: np.ndarray) -> None:
         chase = self.options.ghosts == "chase"
-        rules.step(self._arrays(), actions, self.frames_per_action, chase, self._rewards, outcomes)
+        rules.step(self._arrays(), actions, chase, self._rewards, outcomes)
 
     def _reset(self, which: np.ndarray) -> None:
         for index in which:

@@ -56,7 +56,6 @@ def begin(game: Any, cells: np.ndarray, actors: np.ndarray) -> None:
 def step(
     state: tuple[np.ndarray, ...],
     actions: np.ndarray,
-    frames: int,
     chase: bool,
     rewards: Rewards,
     outcomes: np.ndarray,
@@ -64,10 +63,9 @@ def step(
     games, cells, actors, rngs = state
     for i in range(len(games)):
         game, outcome = games[i], outcomes[i]
-        for frame in range(frames):
-            if game["steps_left"] and not (game["won"] or game["lost"]):
-                action, present = actions[i] if frame == 0 else 0, actors[i, : 1 + game["ghosts"]]
-                outcome["reward"] += _step(game, cells[i], present, rngs[i], action, chase, rewards)
+        if game["steps_left"] and not (game["won"] or game["lost"]):
+            present = actors[i, : 1 + game["ghosts"]]
+            outcome["reward"] += _step(game, cells[i], present, rngs[i], actions[i], chase, rewards)
         outcome["terminal"] = game["won"] or game["lost"]
         outcome["truncated"] = game["steps_left"] == 0 and not outcome["terminal"]
         outcome["score"], outcome["won"] = game["score"], game["won"]
