@@ -39,6 +39,11 @@ class GameOptions(BaseModel):
         """`values`, with any name for a set of them replaced by its members."""
         return dict(values)
 
+    @classmethod
+    def as_edited(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """A settings file's `values`, without those that an edit to another has left behind."""
+        return dict(values)
+
     def variant(self) -> str:
         """A name for these options' run folder, if they should have their own."""
         return ""

@@ -107,6 +107,21 @@ def test_time_runs_out_after_500_steps_and_10_a_cell():
     assert (outcome.truncated, outcome.terminal, outcome.won) == (True, False, False)
 
 
+@pytest.mark.parametrize("written", ["default", "classic"])
+@pytest.mark.parametrize("named", ["default", "classic"])
+@pytest.mark.parametrize("edit", [{}, {"win_reward": 7}, {"ghost_reward": 6, "wall_reward": -1}])
+def test_edits_to_a_file_that_lists_every_reward_take_effect(written, named, edit):
+    listed = dict(Games.Options(rewards=written))
+    really_edited = {name: value for name, value in edit.items() if value != listed[name]}
+    found = Games.Options.as_edited(listed | {"rewards": named} | edit)
+    assert Games.Options(**found) == Games.Options(rewards=named, **really_edited)
+
+
+def test_a_reward_that_a_file_gives_alone_always_counts():
+    values = {"rewards": "classic", "win_reward": 1}
+    assert Games.Options(**Games.Options.as_edited(values)).win_reward == 1
+
+
 def test_classic_rewards_and_a_score_that_ignores_them():
     classic, default = on("%P o.%", rewards="classic"), on("%P o.%")
     assert [steps(classic, RIGHT).reward[0] for _ in range(3)] == [-2, 3, 2 + 10]

@@ -55,6 +55,19 @@ class Options(GameOptions):
         members = named._asdict() if named else {}
         return {f"{name}_reward": value for name, value in members.items()} | dict(values)
 
+    @classmethod
+    def as_edited(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """`settings` lists a set's name and all its rewards. A new name must win over those."""
+        names = [f"{name}_reward" for name in rules.Rewards._fields]
+        if "rewards" not in values or not all(name in values for name in names):
+            return dict(values)
+        unedited = [
+            [name for name, reward in zip(names, rewards, strict=True) if values[name] == reward]
+            for rewards in REWARD_SETS.values()
+        ]
+        listed = max(unedited, key=len)  # of the set that the file was written with
+        return {name: value for name, value in values.items() if name not in listed}
+
     @model_validator(mode="before")
     @classmethod
     def _with_rewards(cls, values: Mapping[str, Any]) -> dict[str, Any]:
