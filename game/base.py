@@ -162,11 +162,7 @@ class BaseGameState:
     def frame_step(self, action: ArrayLike) -> tuple[np.ndarray, float, bool]:
         """Play a one-hot action; return the screen, the reward and whether the game ended."""
         given, count = np.asarray(action).tolist(), len(self.games.action_names)
-        if not isinstance(given, list) or (len(given), given.count(1), given.count(0)) != (
-            count,
-            1,
-            count - 1,
-        ):
+        if given not in np.eye(count).tolist():
             raise ValueError(f"The action must be one-hot, of length {count}, not {action!r}.")
         outcome = self.games.step([given.index(1)])
         self.score, self.won = int(outcome.score[0]), bool(outcome.won[0])

@@ -2,14 +2,12 @@ import contextlib
 from pathlib import Path
 
 import pytest
-from helpers import ROOT
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from game.pacman import Games, maze
 
 CLEAN = "%%%%%%\n%P.o %\n% %G.%\n%%%%%%\n"
-BERKELEY = sorted((ROOT.parent / "shared" / "layouts").glob("*.lay"))
 
 
 def loaded(data):
@@ -86,11 +84,17 @@ def test_built_in_mazes(name, ghosts):
     assert Games(1, layout=name).state["game"]["ghosts"] == ghosts
 
 
-@pytest.mark.skipif(not BERKELEY, reason="Berkeley's mazes are not part of this project")
-def test_berkeleys_mazes_load():
-    for path in BERKELEY:
-        food = sum(map(path.read_text().count, ".o"))
-        assert Games(1, layout=path).state["game"]["food"] == food
+@pytest.mark.parametrize(
+    ("saved", "size", "food", "ghosts"),
+    [
+        ("%%%%%%\n%P.Go%\n%%%%%%%\n", (7, 3), 2, 1),  # the last row is too long
+        ("%%%%%%%\n%G.P.G%  \n%.%%% % \n%%%%%%%", (7, 4), 3, 2),  # uneven spaces after the rows
+        ("%%%%%\n%P..\n%1%2%\n%%%%%", (5, 4), 2, 2),  # a row without its last wall
+    ],
+)
+def test_a_maze_with_uneven_rows_loads(saved, size, food, ghosts):
+    game = Games(1, layout=loaded(saved)).state["game"][0]
+    assert game[["width", "height", "food", "ghosts"]].item() == (*size, food, ghosts)
 
 
 @settings(max_examples=400)

@@ -27,7 +27,7 @@ def boxes(games: np.ndarray, rngs: np.ndarray, wobble: int) -> np.ndarray:
         noise = np.int64(rngs[i, 0]) + game["frame"]  # drawing must not use up the game's luck
         for part in range(len(BIRD)):
             for edge in range(4):
-                noise = (noise ^ noise >> 29) * 0x2545F4914F6CDD1D + 1
+                noise = (noise ^ noise >> 29) * 0x2545F4914F6CDD1D + 1  # scrambles the bits
                 shift = (noise >> 40) % (2 * wobble + 1) - wobble
                 origin = game["y"] if edge % 2 else BIRD_X
                 found[i, PIPE_BOXES + 1 + part, edge] = origin + BIRD[part, edge] + shift

@@ -47,13 +47,13 @@ class Rules(NamedTuple):
 
 
 @compiled(inline="always")
-def pipe_boxes(x: int, gap_top: int) -> tuple[tuple[int, int, int, int], ...]:
+def pipe_boxes(left: int, gap_top: int) -> tuple[tuple[Any, ...], ...]:
     """The upper pipe's body and mouth, then the lower pipe's mouth and body."""
-    x, top = int(x), int(gap_top)
+    x, top = np.int64(left), np.int64(gap_top)  # Numba wants all four boxes of one type
     return (
         (x + 2, 0, x + PIPE_WIDTH - 2, top - MOUTH),
-        (x + 0, top - MOUTH, x + PIPE_WIDTH, top + 0),
-        (x + 0, top + GAP, x + PIPE_WIDTH, top + GAP + MOUTH),
+        (x, top - MOUTH, x + PIPE_WIDTH, top),
+        (x, top + GAP, x + PIPE_WIDTH, top + GAP + MOUTH),
         (x + 2, top + GAP + MOUTH, x + PIPE_WIDTH - 2, GROUND),
     )
 
@@ -97,7 +97,8 @@ def _frame(game: Any, rng: np.ndarray, flap: bool, rules: Rules) -> float:
     if 0 < xs[0] < 5:
         _add_pipe(game, rng, WIDTH + 10, rules)
     if xs[0] < -PIPE_WIDTH:
-        xs[0], xs[1], xs[2], tops[0], tops[1], tops[2] = xs[1], xs[2], 0, tops[1], tops[2], 0
+        xs[0], xs[1], xs[2] = xs[1], xs[2], 0
+        tops[0], tops[1], tops[2] = tops[1], tops[2], 0
         game["pipes"] -= 1
 
     game["dead"] = game["y"] >= GROUND - BIRD_HEIGHT or _touches_pipe(game)

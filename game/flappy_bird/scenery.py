@@ -19,7 +19,7 @@ def picture(game: np.void, boxes: np.ndarray) -> np.ndarray:
             canvas.blit(layer, (x - travelled // slowness % WIDTH, 0))
 
     rects = [pygame.Rect(x, y, right - x, bottom - y) for x, y, right, bottom in boxes.tolist()]
-    for pipe in filter(None, rects[:PIPE_BOXES]):
+    for pipe in rects[: 4 * game["pipes"]]:
         canvas.fill((70, 170, 110), pipe.clip(canvas.get_rect()))
         pygame.draw.rect(canvas, (140, 220, 150), (pipe.x + 6, pipe.y, 8, pipe.height))
         pygame.draw.rect(canvas, (45, 130, 95), (pipe.right - 12, pipe.y, 10, pipe.height))

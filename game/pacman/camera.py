@@ -7,7 +7,7 @@ convolution then sees exactly one cell, which makes all the difference to how fa
 import numpy as np
 
 from game.compiling import compiled
-from game.pacman.maze import WALL
+from game.pacman.maze import CAPSULE, PELLET, WALL
 from game.pacman.rules import ENDING_STEPS
 from game.preprocessing import FRAME
 
@@ -22,8 +22,9 @@ empty wall  dot   caps  pac   scared left  right up    down  ghost
 ....  ####  ....  .##.  .###  .##.   #..#  #..#  #..#  ####  #..#
 """
 _ROWS = [[list(shape) for shape in line.split()] for line in _ART.strip().splitlines()[1:]]
-SHAPES = np.ascontiguousarray(255 * (np.array(_ROWS) == "#").transpose(1, 2, 0), np.uint8)
+SHAPES = np.where(np.array(_ROWS) == "#", 255, 0).transpose(1, 2, 0).astype(np.uint8, order="C")
 DOT, PACMAN, SCARED, GHOST = 2, 4, 5, 6  # the first four shapes are numbered as cells are
+HARMLESS, RECOVERING, HUNTING = range(3)  # a recovering ghost is drawn as a hunter with a dot
 
 
 @compiled(nogil=True)
@@ -40,7 +41,7 @@ def frames(games: np.ndarray, cells: np.ndarray, actors: np.ndarray) -> np.ndarr
         _draw_ghosts(frame, actors[i, 1 : 1 + game["ghosts"]], left, top)
         for x in range(maze.shape[0]):
             for y in range(maze.shape[1]):
-                if maze[x, y] > WALL:
+                if maze[x, y] in (PELLET, CAPSULE):
                     _mark_rim(frame, x - left, y - top)
     return pixels
 
@@ -48,29 +49,34 @@ def frames(games: np.ndarray, cells: np.ndarray, actors: np.ndarray) -> np.ndarr
 @compiled(inline="always")
 def _draw_ghosts(frame: np.ndarray, ghosts: np.ndarray, left: int, top: int) -> None:
     """A ghost hides food and any safer ghost. Equals on one cell show all their headings."""
-    for danger in range(3):  # scared; about to recover, shown as a ghost with a dot; hunting
+    for danger in (HARMLESS, RECOVERING, HUNTING):
         for wiping in (True, False):
             for ghost in ghosts:
                 x, y = ghost["x"] - left, ghost["y"] - top
-                level = int(ghost["scared"] <= ENDING_STEPS) + int(ghost["scared"] == 0)
-                if level != danger or not (0 <= x < VIEW and 0 <= y < VIEW):
+                if _danger(ghost["scared"]) != danger or not (0 <= x < VIEW and 0 <= y < VIEW):
                     continue
                 if wiping:
                     frame[CELL * x + 2 : CELL * x + 6, CELL * y + 2 : CELL * y + 6] = 0
                     continue
-                _add(frame, x, y, GHOST + ghost["heading"] if danger else SCARED)
-                if danger == 1:
+                _add(frame, x, y, SCARED if danger == HARMLESS else GHOST + ghost["heading"])
+                if danger == RECOVERING:
                     _add(frame, x, y, DOT)
+
+
+@compiled(inline="always")
+def _danger(scared_steps: int) -> int:
+    if scared_steps == 0:
+        return HUNTING
+    return RECOVERING if scared_steps <= ENDING_STEPS else HARMLESS
 
 
 @compiled(inline="always")
 def _add(frame: np.ndarray, x: int, y: int, shape: int) -> None:
     if shape:
+        left, top = CELL * x + 2, CELL * y + 2
         for i in range(4):
-            for j in range(4):
-                frame[np.uint64(CELL * x + 2 + i), np.uint64(CELL * y + 2 + j)] |= SHAPES[
-                    shape, i, j
-                ]
+            for j in range(4):  # an unsigned index is faster: it cannot count from the end
+                frame[np.uint64(left + i), np.uint64(top + j)] |= SHAPES[shape, i, j]
 
 
 @compiled(inline="always")
@@ -79,7 +85,7 @@ def _mark_rim(frame: np.ndarray, x: int, y: int) -> None:
     near_x, near_y = min(max(x, 0), VIEW - 1), min(max(y, 0), VIEW - 1)
     if x == near_x and y == near_y:
         return
-    for line in range(1 + (abs(x - near_x) + abs(y - near_y) <= NEAR)):
+    for line in range(2 if abs(x - near_x) + abs(y - near_y) <= NEAR else 1):
         for along in range(2, 6):
             if x != near_x:
                 frame[line if x < 0 else FRAME - 1 - line, CELL * near_y + along] = 255

@@ -98,7 +98,7 @@ class Games(BaseGames):
         self._cells = layout.cells() if layout.rows else None
         self._homes = np.array(layout.places("P") + layout.places("G"))
         shape = generator.LARGEST if self._cells is None else self._cells.shape
-        actors = len(self._homes) or 1 + generator.MOST_GHOSTS
+        actors = len(self._homes) if layout.rows else 1 + generator.MOST_GHOSTS
         self.state |= {
             "game": np.zeros(self.n, rules.GAME),
             "cells": np.zeros((self.n, *shape), np.uint8),
@@ -137,8 +137,10 @@ class Games(BaseGames):
         cells = self.state["cells"][index]
         planes = np.zeros((*cells.shape, 6), bool)
         planes[..., :3] = cells[..., None] == (maze.WALL, maze.PELLET, maze.CAPSULE)
-        for number, actor in enumerate(self._actors(index)):
-            planes[actor["x"], actor["y"], 4 + (actor["scared"] > 0) if number else 3] = True
+        pacman, *ghosts = self._actors(index)
+        planes[pacman["x"], pacman["y"], 3] = True
+        for ghost in ghosts:
+            planes[ghost["x"], ghost["y"], 5 if ghost["scared"] else 4] = True
         return planes
 
     def _small_picture(self, index: int) -> np.ndarray:
@@ -163,7 +165,7 @@ class Games(BaseGames):
         cells, pacman = self.state["cells"][0], self.state["actors"][0, 0]
         heading = int(pacman["heading"])
         if wish is None:
-            return heading % rules.NO_HEADING, None
+            return (0 if heading == rules.NO_HEADING else heading), None
         can_turn = rules.is_open(cells, pacman["x"] + rules.DX[wish], pacman["y"] + rules.DY[wish])
         return (wish if can_turn or heading == rules.NO_HEADING else heading), wish
 

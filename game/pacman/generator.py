@@ -43,7 +43,7 @@ def generate(game: Any, all_cells: np.ndarray, actors: np.ndarray, rng: np.ndarr
         place = (x, house) if house >= 0 else _any_pellet(all_cells, rng)
         actors[number]["home_x"], actors[number]["home_y"] = place
     _place_pacman(game, all_cells, actors, rng)
-    for _ in range(below(rng, 3 + 2 * (size > 0.3))):
+    for _ in range(below(rng, 5 if size > 0.3 else 3)):
         x, y = _any_pellet(all_cells, rng)
         cells[x, y] = CAPSULE
 
@@ -117,7 +117,8 @@ def _lay_corridors(cells: np.ndarray, house: int, rng: np.ndarray) -> list[int]:
 def _build_house(cells: np.ndarray, y: int, rng: np.ndarray) -> None:
     """A room with one door and a corridor all around it."""
     middle, door = (len(cells) - 1) // 2, y - 1 + 2 * below(rng, 2)
-    left = middle - 1 - (len(cells) > 20) * below(rng, 3)
+    wider = below(rng, 3)
+    left = middle - 1 - (wider if len(cells) > 20 else 0)
     for beside in (y - 1, y + 1):  # no shaft runs right alongside that corridor
         _fill(cells, left - 3, beside, left - 3, beside, WALL if left != 4 else PELLET)
     _fill(cells, left - 2, y - 2, middle, y + 2, PELLET)
@@ -156,7 +157,8 @@ def _is_passage(cells: np.ndarray, x: int, y: int) -> bool:
 def _exits(cells: np.ndarray, x: int, y: int) -> int:
     count = 0
     for heading in range(4):
-        count += is_open(cells, x + DX[heading], y + DY[heading])
+        if is_open(cells, x + DX[heading], y + DY[heading]):
+            count += 1
     return count
 
 

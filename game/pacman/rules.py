@@ -8,8 +8,9 @@ from game.chance import below, uniform
 from game.compiling import compiled
 from game.pacman.maze import CAPSULE, EMPTY, PELLET, WALL
 
-DX, DY = np.array([-1, 1, 0, 0]), np.array([0, 0, -1, 1])  # heading ^ 1 is its opposite
+DX, DY = np.array([-1, 1, 0, 0]), np.array([0, 0, -1, 1])  # left, right, up, down
 NO_HEADING = 4
+OPPOSITE = np.array([1, 0, 3, 2])
 SCARED_STEPS, ENDING_STEPS = 40, 6
 PELLET_SCORE, CAPSULE_SCORE, GHOST_SCORE = 2, 3, 6
 CHASE_CHANCE = 0.8
@@ -45,8 +46,10 @@ def begin(game: Any, cells: np.ndarray, actors: np.ndarray) -> None:
     """Start a game whose maze and homes are in place."""
     game["food"], game["steps_left"] = 0, 500
     for cell in cells.flat:
-        game["food"] += cell in (PELLET, CAPSULE)
-        game["steps_left"] += 10 * (cell != WALL)
+        if cell in (PELLET, CAPSULE):
+            game["food"] += 1
+        if cell != WALL:
+            game["steps_left"] += 10
     game["score"], game["won"], game["lost"] = 0, False, False
     for actor in actors:
         _go_home(actor)
@@ -96,7 +99,7 @@ def _step(
     game["won"] = game["food"] == 0 and not game["lost"]
     if not (game["won"] or game["lost"]):
         for ghost in ghosts:
-            if ghost["scared"] == 0 or ghost["scared"] % 2:
+            if ghost["scared"] == 0 or ghost["scared"] % 2 == 1:  # half speed when scared
                 _move_ghost(ghost, pacman, cells, rng, chase)
         reward += rewards.ghost * _meet(game, actors)
         for ghost in ghosts:
@@ -104,7 +107,9 @@ def _step(
 
     if game["lost"]:
         return reward + rewards.death
-    return reward + rewards.win * game["won"] + rewards.idle * (game["score"] == score_before)
+    if game["won"]:
+        return reward + rewards.win
+    return reward + rewards.idle if game["score"] == score_before else reward
 
 
 @compiled(inline="always")
@@ -148,7 +153,7 @@ def _move_ghost(ghost: Any, pacman: Any, cells: np.ndarray, rng: np.ndarray, cha
             continue
         distance = abs(x - pacman["x"]) + abs(y - pacman["y"]) if hunts else 0
         appeal = distance if ghost["scared"] else -distance
-        if heading == ghost["heading"] ^ 1:
+        if OPPOSITE[heading] == ghost["heading"]:
             appeal = -1000  # it turns back only when there is no other way
         if appeal > best:
             best, ties = appeal, 0
