@@ -7,7 +7,7 @@ from runner import Program
 
 if TYPE_CHECKING:
     from brain import BrainDQN
-    from runner.session import Session
+    from runner.training.session import Session
 
 SETTINGS = {  # the `settings` command explains each
     "games": 256,

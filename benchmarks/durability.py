@@ -18,10 +18,10 @@ import psutil
 
 import FlappyBirdDQN
 import PacmanDQN
+from brain.checkpoint.run_folder import RunFolder
 from brain.replay import Decision
-from brain.run_folder import RunFolder
-from runner.arena import Arena
-from runner.plan import Plan, asked_for
+from runner.config import RunConfig, asked_for
+from runner.training.envs import TrainingEnvs
 
 
 def kills(count="100"):
@@ -57,7 +57,7 @@ def kills(count="100"):
 def _brain_and_loop(plan, folder):
     from brain import BrainDQN
 
-    arena, actions = Arena(plan, 0), len(plan.program.games.action_names)
+    arena, actions = TrainingEnvs(plan, 0), len(plan.program.games.action_names)
     config = dict(plan.settings) | {"save_seconds": 1e9, "save_updates": 10**9}
     brain = BrainDQN(actions, directory=folder, config=config, games=plan.training.games, seed=0)
     brain.setInitState(arena.games.frames())
@@ -83,7 +83,7 @@ def _disk(folder):
 
 def flat(size=20_000):
     with tempfile.TemporaryDirectory() as folder:
-        plan = Plan.new(FlappyBirdDQN.program, {"replay_size": size})
+        plan = RunConfig.new(FlappyBirdDQN.program, {"replay_size": size})
         brain, seconds_for = _brain_and_loop(plan, folder)
         for fill in range(1, 11):
             rate = size / seconds_for(size)
@@ -97,8 +97,8 @@ def scale():
     from brain import BrainDQN
 
     for times in (1, 10):
-        size = times * Plan.new(PacmanDQN.program, {}).settings.replay_size
-        plan = Plan.new(PacmanDQN.program, {"replay_size": size, "warmup": size})
+        size = times * RunConfig.new(PacmanDQN.program, {}).settings.replay_size
+        plan = RunConfig.new(PacmanDQN.program, {"replay_size": size, "warmup": size})
         with tempfile.TemporaryDirectory() as folder:
             brain, seconds_for = _brain_and_loop(plan, folder)
             seconds_for(size + 5000)
@@ -122,8 +122,8 @@ def colour(distinct=5000):
     compressed in pieces of some forty frames.
     """
     program = PacmanDQN.program
-    plan = Plan.new(program, asked_for(program, "resnet18", assignments=["warmup=0"]))
-    arena, rng, steps = Arena(plan, 0), np.random.default_rng(0), []
+    plan = RunConfig.new(program, asked_for(program, "resnet18", assignments=["warmup=0"]))
+    arena, rng, steps = TrainingEnvs(plan, 0), np.random.default_rng(0), []
     for action in rng.integers(4, size=(distinct, 1)):
         outcome, _ = arena.step(action)
         steps.append((Decision(action, True, *outcome[:3]), arena.games.frames().reshape(1, -1)))

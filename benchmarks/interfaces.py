@@ -15,7 +15,7 @@ import FlappyBirdDQN
 import PacmanDQN
 from game import flappy_bird, pacman, preprocess
 from game.pacman.maze import parse
-from runner.logs import METRICS, Table
+from runner.training.logs import METRICS, Table
 
 
 def call(name, function, count=2000):

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import FlappyBirdDQN
 import PacmanDQN
-from runner.logs import read_metrics
-from runner.window import need_display
+from runner.training.logs import read_metrics
+from runner.ui.window import need_display
 
 
 def rate(program, steps, *flags):

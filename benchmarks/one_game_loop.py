@@ -11,13 +11,13 @@ import FlappyBirdDQN
 from brain import BrainDQN
 from game import preprocess
 from game.flappy_bird import GameState
+from runner.config import RunConfig
 from runner.evaluation import evaluate, headline
-from runner.plan import Plan
 from runner.seeds import Use, seed_for
 
 
 def main(seed, *marks):
-    plan = Plan.new(FlappyBirdDQN.program, {"frames_per_action": 1}).plain()
+    plan = RunConfig.new(FlappyBirdDQN.program, {"frames_per_action": 1}).plain()
     with tempfile.TemporaryDirectory() as folder, BrainDQN(2, directory=folder, seed=seed) as brain:
         flappy, seconds = GameState(seed), 0
         screen, reward, terminal = flappy.frame_step([1, 0])

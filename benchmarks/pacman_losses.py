@@ -11,7 +11,7 @@ import sys
 import numpy as np
 
 import PacmanDQN
-from brain.player import Player
+from brain.actor import Actor
 from game.pacman.rules import DX, DY, is_open
 from runner.networks import Choice
 
@@ -30,14 +30,14 @@ def had_safe_move(cells, actors):
 for layout in sys.argv[1:]:
     choice = Choice(PacmanDQN.program, {"layout": layout}, pretrained=True)
     games, q_function = choice.plan(choice.read()).make_games(GAMES, 0), choice.load(choice.read())
-    player, blunders = Player(q_function, 4, GAMES), []
-    player.setInitState(games.frames())
+    actor, blunders = Actor(q_function, 4, GAMES), []
+    actor.setInitState(games.frames())
     for _ in range(STEPS):
-        before, action = games.export_state(), player.getAction()
+        before, action = games.export_state(), actor.getAction()
         outcome = games.step(action.argmax(1))
         lost = np.flatnonzero(games.state["game"]["lost"] & ~before["game"]["lost"])
         blunders += [had_safe_move(before["cells"][i], before["actors"][i]) for i in lost]
         if outcome.terminal.all():
             break
-        player.setPerception(games.frames(), action, 0, False)
+        actor.setPerception(games.frames(), action, 0, False)
     print(f"{games.options.layout}: {len(blunders)} of {GAMES} lost, {sum(blunders)} by a blunder")

@@ -25,8 +25,8 @@ from matplotlib.figure import Figure
 
 import FlappyBirdDQN
 import PacmanDQN
+from runner.config import RunConfig
 from runner.evaluation import evaluate, headline
-from runner.plan import Plan
 from runner.seeds import Use, seed_for
 
 PROGRAMS = {"flappy": FlappyBirdDQN.program, "pacman": PacmanDQN.program}
@@ -71,7 +71,7 @@ def ours(plan, seed, flags, check_in):
 
 
 def run(game, flags, side, seed, changes, minutes, out):
-    plan = Plan.new(PROGRAMS[game], flags)
+    plan = RunConfig.new(PROGRAMS[game], flags)
     check_in = Referee(plan, side, seed, minutes, out).check_in
     if side == "ours":
         ours(plan, seed, flags, check_in)

@@ -11,9 +11,9 @@ import time
 
 import FlappyBirdDQN
 import PacmanDQN
-from brain.keeper import Keeper
-from runner.journal import Journal
-from runner.session import Session
+from brain.checkpoint.checkpointer import Checkpointer
+from runner.training.logger import RunLogger
+from runner.training.session import Session
 
 spent = collections.Counter()
 
@@ -34,8 +34,8 @@ def timed(owner, method, name):
 
 def main(game, *flags):
     timed(Session, "step", "game and drawing")
-    timed(Journal, "_evaluate", "evaluation")
-    timed(Keeper, "save", "saving")
+    timed(RunLogger, "_evaluate", "evaluation")
+    timed(Checkpointer, "save", "saving")
     started = time.perf_counter()
     {"flappy": FlappyBirdDQN, "pacman": PacmanDQN}[game].program.run("--headless", *flags)
     total = time.perf_counter() - started

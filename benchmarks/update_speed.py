@@ -18,21 +18,21 @@ import numpy as np
 import FlappyBirdDQN
 import PacmanDQN
 from brain import frames
-from brain.network_folder import Description
+from brain.checkpoint.saved_network import Metadata
 from brain.replay import Decision, Replay
-from runner.arena import Arena
-from runner.plan import Plan
+from runner.config import RunConfig
+from runner.training.envs import TrainingEnvs
 
 TURNS, UPDATES = 7, 20
 
 
 def batches(plan, dense):
     """Batches from the shipped network's games, with some random moves; or pure noise."""
-    from brain.q_function import QFunction
-    from brain.run_folder import RunFolder
+    from brain.backend.q_function import QFunction
+    from brain.checkpoint.run_folder import RunFolder
 
     rng, count, settings = np.random.default_rng(0), plan.training.games, plan.settings
-    arena, replay = Arena(plan, 0), Replay(settings, count)
+    arena, replay = TrainingEnvs(plan, 0), Replay(settings, count)
     q_values = QFunction.load(RunFolder(plan.program.pretrained_folder).network())
     packed = frames.pack(arena.games.frames(), settings, count)
     stacks = frames.first_stacks(packed, settings)
@@ -48,21 +48,21 @@ def batches(plan, dense):
     return [replay.sample(rng) for _ in range(UPDATES)]
 
 
-def ours(about, samples):
+def ours(metadata, samples):
     from brain.learner import Learner
 
-    learner = Learner(about)
-    return lambda: [learner.learn(learner.study(batch)) for batch in samples]
+    learner = Learner(metadata)
+    return lambda: [learner.learn(learner.compute_gradients(batch)) for batch in samples]
 
 
-def plain_keras(about, samples):
-    from brain.backend import tf
+def plain_keras(metadata, samples):
+    from brain.backend.tensorflow import tf
     from brain.loss import q_learning_loss
     from brain.network import build_network
     from brain.optimizer import Optimizer
 
-    online, target = (build_network(about.actions, about.settings) for _ in range(2))
-    optimizer = Optimizer(online.trainable_weights, about.settings)
+    online, target = (build_network(metadata.actions, metadata.settings) for _ in range(2))
+    optimizer = Optimizer(online.trainable_weights, metadata.settings)
 
     @tf.function
     def update(states, next_states, actions, rewards, discounts, weights):
@@ -75,7 +75,7 @@ def plain_keras(about, samples):
         optimizer.apply(tape.gradient(loss, online.trainable_weights), tf.constant(1e-4))
 
     def pixels(stacks):
-        return tf.constant(frames.unpack(stacks, about.settings), tf.float32)
+        return tf.constant(frames.unpack(stacks, metadata.settings), tf.float32)
 
     inputs = [
         (pixels(b.states), pixels(b.next_states), b.actions, b.rewards, b.discounts, b.weights)
@@ -102,10 +102,10 @@ def main():
         context.Process(target=serve, args=(side, far), daemon=True).start()
         pipes.append(near)
     for program in (FlappyBirdDQN.program, PacmanDQN.program):
-        plan = Plan.new(program, {})
-        about = Description(actions=len(program.games.action_names), settings=plan.settings)
+        plan = RunConfig.new(program, {})
+        metadata = Metadata(actions=len(program.games.action_names), settings=plan.settings)
         for dense in (False, True):
-            jobs = [(about, batches(plan, dense))] + [None] * TURNS
+            jobs = [(metadata, batches(plan, dense))] + [None] * TURNS
             times = [[pipe.send(job) or pipe.recv() for pipe in pipes] for job in jobs][1:]
             fast, plain = map(statistics.median, zip(*times, strict=True))
             name = f"{program.name}, {'random' if dense else 'real'} frames:"

@@ -10,22 +10,23 @@ from typing import Any, Self
 
 import numpy as np
 
-from brain import schedules, signals
-from brain.backend import choose_device, keras
+from brain import schedules
+from brain.actor import Actor
+from brain.backend.q_function import NetworkBuilder, QFunction
+from brain.backend.tensorflow import choose_device, keras
+from brain.checkpoint import signals
+from brain.checkpoint.checkpointer import Checkpointer, Part, take_over
+from brain.checkpoint.run_folder import RunFolder
+from brain.checkpoint.saved_network import Metadata, SavedNetwork
 from brain.errors import DivergedError, UserError
-from brain.keeper import Keeper, Part, take_over
-from brain.network_folder import Description, SavedNetwork
-from brain.player import Player
-from brain.q_function import NetworkBuilder, QFunction
 from brain.replay import Decision
-from brain.run_folder import RunFolder
 from brain.settings import FIXED, Settings, changes, check_memory, validated
 from brain.trainer import Trainer
 
 log = logging.getLogger(__name__)
 
 
-class BrainDQN(Player):
+class BrainDQN(Actor):
     """A Deep Q-Network. Call `setInitState` once, then `getAction` and `setPerception` in turn.
 
     actions    how many actions the game has
@@ -55,11 +56,11 @@ class BrainDQN(Player):
         facts: dict[str, Any] = {"actions": actions, "own_network": network is not None}
         if not learn:
             saved = folder.network()
-            self.about = _describe(saved.about, config, facts)
+            self.metadata = _describe(saved.metadata, config, facts)
             super().__init__(
-                QFunction.load(SavedNetwork(self.about, saved.weights), network), actions, games
+                QFunction.load(SavedNetwork(self.metadata, saved.weights), network), actions, games
             )
-            self._decisions_played = saved.about.step
+            self._decisions_played = saved.metadata.step
             return
 
         take_over(folder.path)
@@ -70,14 +71,16 @@ class BrainDQN(Player):
             facts["seed"] = secrets.randbits(31) if seed is None else seed
         elif seed not in (None, earlier.seed):
             log.warning("This run keeps its seed, %d: a seed is for a new run.", earlier.seed)
-        self.about = _describe(earlier, config, facts)
-        check_memory(self.about.settings)
+        self.metadata = _describe(earlier, config, facts)
+        check_memory(self.metadata.settings)
 
-        self._trainer = Trainer(self.about, network)
+        self._trainer = Trainer(self.metadata, network)
         super().__init__(self._trainer.learner.online, actions, games)
-        self._keeper = Keeper(folder.path, self.about, self._trainer, self, self.resumed)
+        self._checkpointer = Checkpointer(
+            folder.path, self.metadata, self._trainer, self, self.resumed
+        )
         start = f"Resumed at decision {self.timeStep:,}" if self.resumed else "A new run"
-        log.info("%s, with seed %d, on the %s.", start, self.about.seed, self.device)
+        log.info("%s, with seed %d, on the %s.", start, self.metadata.seed, self.device)
 
     @property
     def timeStep(self) -> int:
@@ -101,10 +104,10 @@ class BrainDQN(Player):
         return self._trainer
 
     @property
-    def keeper(self) -> Keeper:
+    def checkpointer(self) -> Checkpointer:
         """The run's folder and its checkpoints."""
         self._check_learns()
-        return self._keeper
+        return self._checkpointer
 
     def _check_learns(self) -> None:
         if not self.learns:
@@ -119,7 +122,7 @@ class BrainDQN(Player):
     def _choose(self) -> np.ndarray:
         """Epsilon-greedy: mostly the best action, and now and then any."""
         best = super()._choose()
-        rng = schedules.dice(self.about.seed, schedules.Purpose.EXPLORE, self.timeStep)
+        rng = schedules.rng_for(self.metadata.seed, schedules.Purpose.EXPLORE, self.timeStep)
         explore = rng.random(len(best)) < self.epsilon
         return np.where(explore, rng.integers(self.actions, size=len(best)), best)
 
@@ -127,8 +130,8 @@ class BrainDQN(Player):
         with self._changing():
             super()._conclude(decision, packed)
             if self.learns:
-                self._trainer.remember(decision, packed)
-                self._keeper.save_if_due()
+                self._trainer.store(decision, packed)
+                self._checkpointer.save_if_due()
             else:
                 self._decisions_played += len(packed)
 
@@ -145,27 +148,27 @@ class BrainDQN(Player):
         if not self.learns:
             yield
             return
-        self._keeper.check_open()
-        self._keeper.unsaved = True
+        self._checkpointer.check_open()
+        self._checkpointer.unsaved = True
         try:
             with signals.postponed():
                 yield
         except DivergedError:
-            self._keeper.close(save=False)
+            self._checkpointer.close(save=False)
             raise
 
     def attach(self, name: str, part: Part) -> None:
         """Save `part` with every checkpoint. If this run has saved it before, restore it now."""
-        self.keeper.attach(name, part)
+        self.checkpointer.attach(name, part)
 
     def save(self) -> None:
         """Write a checkpoint now."""
-        self.keeper.save()
+        self.checkpointer.save()
 
     def close(self) -> None:
         """Save, and let go of the folder."""
         if self.learns:
-            self._keeper.close()
+            self._checkpointer.close()
 
     def __enter__(self) -> Self:
         return self
@@ -175,16 +178,16 @@ class BrainDQN(Player):
 
 
 def _describe(
-    saved: Description | None, config: Settings | Mapping[str, Any] | None, facts: dict[str, Any]
-) -> Description:
+    saved: Metadata | None, config: Settings | Mapping[str, Any] | None, facts: dict[str, Any]
+) -> Metadata:
     """Lay what the caller asked for over what was saved."""
     asked = config.model_dump(exclude_unset=True) if isinstance(config, Settings) else config
     if not isinstance(asked, Mapping | None):
         raise UserError(f"config must be a Settings object or a dict, not {type(asked).__name__}.")
     settings = validated(Settings, dict(saved.settings if saved else {}) | dict(asked or {}))
-    about = validated(Description, dict(saved or {}) | facts | {"settings": settings})
+    metadata = validated(Metadata, dict(saved or {}) | facts | {"settings": settings})
     if saved:
-        changes(saved, about, fixed={"actions", "games", "own_network"})
+        changes(saved, metadata, fixed={"actions", "games", "own_network"})
         for change in changes(saved.settings, settings, FIXED):
             log.info(change)
-    return about
+    return metadata

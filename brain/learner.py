@@ -12,17 +12,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from brain import loss, schedules
-from brain.backend import tf
+from brain.backend.q_function import Graph, NetworkBuilder, QFunction, compiled
+from brain.backend.tensorflow import tf
+from brain.checkpoint.saved_network import Metadata
 from brain.errors import DivergedError
-from brain.network_folder import Description
 from brain.optimizer import Optimizer
-from brain.q_function import Graph, NetworkBuilder, QFunction, compiled
 from brain.replay import Batch
 
 AVERAGE_EVERY = 8  # updates; moving the average costs a pass over all the weights
 
 
-class Lesson(NamedTuple):
+class Gradients(NamedTuple):
     """What one batch has to teach."""
 
     gradients: list[tf.Tensor]
@@ -32,9 +32,9 @@ class Lesson(NamedTuple):
 
 
 class Learner:
-    def __init__(self, about: Description, network: NetworkBuilder | None = None) -> None:
-        self._settings = settings = about.settings
-        self.online, self.target, self.average = (QFunction(about, network) for _ in range(3))
+    def __init__(self, metadata: Metadata, network: NetworkBuilder | None = None) -> None:
+        self._settings = settings = metadata.settings
+        self.online, self.target, self.average = (QFunction(metadata, network) for _ in range(3))
         self.updates = 0
         self.set_weights(self.online.model.get_weights())
         weights = self.online.model.trainable_weights
@@ -54,7 +54,7 @@ class Learner:
         for function in (self.online, self.target, self.average):
             function.set_weights(weights)
 
-    def study(self, batch: Batch) -> Lesson:
+    def compute_gradients(self, batch: Batch) -> Gradients:
         """Work out the gradients. No trainable weight changes, so acting may go on meanwhile."""
         fast = self.online.goes_fast(batch.states)
         inputs = self.online.path(fast).inputs
@@ -63,9 +63,9 @@ class Learner:
             *inputs(batch.states),
             *inputs(batch.next_states),
         )
-        return Lesson(gradients, float(mean_loss.numpy()), float(mean_q.numpy()), errors.numpy())
+        return Gradients(gradients, float(mean_loss.numpy()), float(mean_q.numpy()), errors.numpy())
 
-    def learn(self, lesson: Lesson) -> None:
+    def learn(self, lesson: Gradients) -> None:
         """One step of the optimizer, and of the networks that follow."""
         if not math.isfinite(lesson.loss):
             raise DivergedError(

@@ -1,6 +1,6 @@
 """The loss: how far the Q-values are from what Bellman's equation asks of them. Edit it freely."""
 
-from brain.backend import tf
+from brain.backend.tensorflow import tf
 
 
 def q_learning_loss(

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from brain.backend import keras
+from brain.backend.tensorflow import keras
 from brain.settings import Settings
 
 layers, ops = keras.layers, keras.ops

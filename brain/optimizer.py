@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from brain.backend import keras, tf
+from brain.backend.tensorflow import keras, tf
 from brain.settings import Settings
 
 BETA_1, BETA_2 = 0.9, 0.999

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from brain.priorities import SumTree
+from brain.backend.sum_tree import SumTree
 from brain.settings import Settings
 
 RECORD = np.dtype(
@@ -104,7 +104,7 @@ class Replay:
         chosen = np.resize(usable, size)
         return self.batch(times[chosen], games[chosen])
 
-    def note_errors(self, batch: Batch, errors: np.ndarray) -> None:
+    def update_priorities(self, batch: Batch, errors: np.ndarray) -> None:
         """Hear how wrong the network was about a batch. Uniform replay does not care."""
 
     def _can_sample(self, times: np.ndarray, games: np.ndarray) -> np.ndarray:
@@ -184,7 +184,7 @@ class PrioritizedReplay(Replay):
         batch = self.batch(self._now - (self._now - rows) % self._rows, games)
         return batch._replace(weights=(weights / weights.max()).astype(np.float32))
 
-    def note_errors(self, batch: Batch, errors: np.ndarray) -> None:
+    def update_priorities(self, batch: Batch, errors: np.ndarray) -> None:
         priorities = (np.abs(errors) + 1e-6) ** self._settings.priority_exponent
         self._highest = max(self._highest, float(priorities.max()))
         held = self._can_sample(batch.times, batch.games)

@@ -12,7 +12,7 @@ class Purpose(enum.IntEnum):
     SAMPLE = 2
 
 
-def dice(seed: int, purpose: Purpose, count: int) -> np.random.Generator:
+def rng_for(seed: int, purpose: Purpose, count: int) -> np.random.Generator:
     """The generator for the count-th time that a run needs chance for this purpose."""
     return np.random.default_rng((seed, purpose, count))
 

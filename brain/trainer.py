@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from brain import schedules
-from brain.backend import ONE_CORE
-from brain.learner import Learner, Lesson
-from brain.network_folder import Description
-from brain.q_function import NetworkBuilder
+from brain.backend.q_function import NetworkBuilder
+from brain.backend.tensorflow import ONE_CORE
+from brain.checkpoint.saved_network import Metadata
+from brain.learner import Gradients, Learner
 from brain.replay import Batch, Decision, PrioritizedReplay, Replay
 
 log = logging.getLogger(__name__)
@@ -22,21 +22,21 @@ class Trainer:
     Weights change only here, in the caller's thread, so the result never depends on timing.
     """
 
-    def __init__(self, about: Description, network: NetworkBuilder | None = None) -> None:
-        self._settings, self._seed = about.settings, about.seed
-        kind = PrioritizedReplay if about.settings.prioritized else Replay
-        self.replay = kind(about.settings, about.games)
-        self.learner = Learner(about, network)
+    def __init__(self, metadata: Metadata, network: NetworkBuilder | None = None) -> None:
+        self._settings, self._seed = metadata.settings, metadata.seed
+        kind = PrioritizedReplay if metadata.settings.prioritized else Replay
+        self.replay = kind(metadata.settings, metadata.games)
+        self.learner = Learner(metadata, network)
         self.decisions = 0
         self.loss = self.mean_q = float("nan")  # smoothed over the last hundred updates or so
         self._frames_vary = self._warned = False
         self._batch: Batch | None = None
-        self._lesson: Future[Lesson] | None = None
+        self._lesson: Future[Gradients] | None = None
         # Batch normalisation and dropout change the model as it studies: they cannot run ahead.
         stateful = self.learner.online.model.non_trainable_variables
         self._worker = None if stateful or ONE_CORE else ThreadPoolExecutor(1, "study")
 
-    def remember(self, decision: Decision, next_frames: np.ndarray) -> None:
+    def store(self, decision: Decision, next_frames: np.ndarray) -> None:
         """Store one decision of each game, and make the updates that are then due."""
         self._frames_vary = self._frames_vary or (next_frames != self.replay.frames[0, 0]).any()
         self.replay.add(decision, next_frames)
@@ -66,21 +66,21 @@ class Trainer:
         batch = self._batch or self._sample()
         if batch is None:
             return False
-        lesson = self._lesson.result() if self._lesson else self.learner.study(batch)
+        lesson = self._lesson.result() if self._lesson else self.learner.compute_gradients(batch)
         self.learner.learn(lesson)
-        self.replay.note_errors(batch, lesson.errors)
+        self.replay.update_priorities(batch, lesson.errors)
         share = max(0.01, 1 / self.learner.updates)
         self.loss = _blend(self.loss, lesson.loss, share)
         self.mean_q = _blend(self.mean_q, lesson.mean_q, share)
 
         self._batch, self._lesson = self._sample(), None
         if self._batch and self._worker:
-            self._lesson = self._worker.submit(self.learner.study, self._batch)
+            self._lesson = self._worker.submit(self.learner.compute_gradients, self._batch)
         return True
 
     def _sample(self) -> Batch | None:
         updates = self.learner.updates
-        rng = schedules.dice(self._seed, schedules.Purpose.SAMPLE, updates)
+        rng = schedules.rng_for(self._seed, schedules.Purpose.SAMPLE, updates)
         return self.replay.sample(rng, schedules.importance_exponent(self._settings, updates))
 
     def close(self) -> None:

@@ -14,11 +14,12 @@ import psutil
 
 from brain import DivergedError, UserError
 from game import flappy_bird
-from runner import console, recipes
+from runner import recipes
+from runner.config import RunConfig, asked_for
 from runner.networks import Choice
-from runner.plan import Plan, asked_for
 from runner.program import Program, typed_command
 from runner.seeds import Use, seed_for
+from runner.ui import console
 
 Decorator = Callable[[Any], Any]
 MAX_GAMES = 100_000
@@ -117,7 +118,7 @@ class Call:
 
 def _train(call: Call, **given: Any) -> int:
     """Resume the run in --dir, or start one. This is the default command."""
-    from runner.training import train
+    from runner.commands.train import train
 
     return train(call.program, call.asked(given), call.messages, started=call.started, **given)
 
@@ -140,7 +141,7 @@ def _eval(
         results = evaluate(
             plan, q_values, games, seed, cap, max_score, lambda done: report(done, "")
         )
-    step = network.about.step
+    step = network.metadata.step
     click.echo(json.dumps(results.as_json(step)) if as_json else results.as_text(step))
 
 
@@ -148,7 +149,7 @@ def _watch(
     call: Call, record: Path | None, seconds: float | None, seed: int | None, **given: Any
 ) -> None:
     """Show the network playing, with what it sees and what it expects."""
-    from runner import watching
+    from runner.commands import watch as watching
 
     if given.pop("headless") and not record:
         raise UserError("With --headless there is nothing to watch. Add --record FILE.gif.")
@@ -160,16 +161,16 @@ def _watch(
 
 def _play(call: Call, seed: int | None, **given: Any) -> None:
     """Play the game yourself, by keyboard."""
-    from runner.playing import play
+    from runner.commands.play import play
 
-    play(Plan.new(call.program, call.asked(given)).plain(), seed)
+    play(RunConfig.new(call.program, call.asked(given)).plain(), seed)
 
 
 def _plot(
     call: Call, runs: Sequence[Path], folders: Sequence[Path], out: Path, **given: Any
 ) -> None:
     """Draw the learning curves of one run, or of several in one figure."""
-    from runner.plotting import plot_runs
+    from runner.ui.plotting import plot_runs
 
     usual = call.choice(given | {"assignments": ()}).run_folder().path
     plot_runs([*folders, *runs] or [usual], out)
@@ -189,7 +190,7 @@ def _export(call: Call, out: Path, **given: Any) -> None:
 
 def _settings(call: Call, **given: Any) -> None:
     """Print every setting with its meaning, as a file that --config can read."""
-    click.echo(Plan.new(call.program, call.asked(given)).as_toml())
+    click.echo(RunConfig.new(call.program, call.asked(given)).as_toml())
 
 
 def _prove(call: Call, max_states: int, **given: Any) -> int:
@@ -201,7 +202,7 @@ def _prove(call: Call, max_states: int, **given: Any) -> int:
 
 def _compare(call: Call, **given: Any) -> int:
     """Train recipes, or variations of one, over several seeds; give a table and a plot."""
-    from runner.comparison import compare
+    from runner.commands.compare import compare
 
     del given["headless"]
     flags = {name: given.pop(name) for name in call.program.games.Options.FLAGS}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from brain import frames
-from runner.plan import Plan
+from runner.config import RunConfig
 
 QValues = Callable[[np.ndarray], np.ndarray]
 AT_ONCE = 256  # stacks in one call of the network; more would only take memory
@@ -15,7 +15,7 @@ AT_ONCE = 256  # stacks in one call of the network; more would only take memory
 
 @dataclass(frozen=True)
 class Results:
-    plan: Plan
+    plan: RunConfig
     scores: np.ndarray
     won: np.ndarray
     capped: np.ndarray  # stopped by a limit: neither won nor lost
@@ -76,7 +76,7 @@ def random_play(actions: int, seed: int = 0) -> QValues:
 
 
 def evaluate(
-    plan: Plan,
+    plan: RunConfig,
     q_values: QValues,
     count: int,
     seed: int,

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from brain import Settings, UserError
-from brain.backend import keras
-from brain.network_folder import Description, SavedNetwork, replace_file
-from brain.q_function import QFunction
+from brain.backend.q_function import QFunction
+from brain.backend.tensorflow import keras
+from brain.checkpoint.saved_network import Metadata, SavedNetwork, replace_file
 
 
 def export(model: keras.Model, out: Path) -> None:
@@ -27,7 +27,7 @@ def starting_weights(
     source: SavedNetwork | Path, actions: int, settings: Settings
 ) -> list[np.ndarray]:
     """The weights of `source`, checked against the network that the settings describe."""
-    network = QFunction(Description(actions=actions, settings=settings))
+    network = QFunction(Metadata(actions=actions, settings=settings))
     if isinstance(source, SavedNetwork):
         network.set_weights(source.weights)
         return source.weights

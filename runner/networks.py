@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from brain import UserError
-from brain.network_folder import NETWORK_FILE, SavedNetwork
-from brain.run_folder import RunFolder
+from brain.checkpoint.run_folder import RunFolder
+from brain.checkpoint.saved_network import NETWORK_FILE, SavedNetwork
 from brain.settings import check_names, validated
-from runner.plan import Plan
+from runner.config import RunConfig
 from runner.program import Program, typed_command
 
 if TYPE_CHECKING:
-    from brain.q_function import QFunction
+    from brain.backend.q_function import QFunction
 
 
 def usual_folder(program: Program, asked: Mapping[str, Any]) -> Path:
@@ -59,9 +59,11 @@ class Choice:
             raise UserError(f"{run.path} has kept no early networks. Leave out --step.")
         return SavedNetwork.read(kept[min(kept, key=lambda step: abs(step - (self.step or 0)))])
 
-    def plan(self, network: SavedNetwork) -> Plan:
+    def plan(self, network: SavedNetwork) -> RunConfig:
         check_names(self.asked, self.program.games.Options.model_fields)
-        plan = Plan.saved(self.program, network.about, self.asked).plain(but=list(self.asked))
+        plan = RunConfig.saved(self.program, network.metadata, self.asked).plain(
+            but=list(self.asked)
+        )
         if (shape := plan.make_games(1).frames().shape[1:]) != plan.settings.frame_shape:
             raise UserError(
                 f"This network takes frames of shape {plan.settings.frame_shape}, and this game "
@@ -71,8 +73,8 @@ class Choice:
 
     def load(self, network: SavedNetwork) -> "QFunction":
         """This is where TensorFlow is loaded."""
-        from brain.backend import choose_device
-        from brain.q_function import QFunction
+        from brain.backend.q_function import QFunction
+        from brain.backend.tensorflow import choose_device
 
         choose_device(self.device)
         return QFunction.load(network)

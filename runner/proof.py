@@ -16,11 +16,11 @@ import numpy as np
 
 from brain import UserError, frames
 from game.flappy_bird import Games
-from runner import console
+from runner.config import RunConfig
 from runner.evaluation import AT_ONCE, QValues
 from runner.networks import Choice
-from runner.plan import Plan
 from runner.program import typed_command
+from runner.ui import console
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Verdict:
 
 
 class Walk:
-    def __init__(self, plan: Plan, q_values: QValues) -> None:
+    def __init__(self, plan: RunConfig, q_values: QValues) -> None:
         self._settings, self._q_values = plan.settings, q_values
         self._games = cast(Games, plan.make_games(1))
         self._tops = self._games.rules.gap_tops.tolist()
@@ -139,7 +139,7 @@ def prove_command(choice: Choice, max_states: int) -> int:
             max_states,
             lambda seen, waiting: report(seen / (seen + 20 * waiting), f"{seen:,} states walked"),
         )
-    bird = f"The bird of decision {network.about.step:,}"
+    bird = f"The bird of decision {network.metadata.step:,}"
     if verdict.fatal_gaps:
         gaps = ",".join(map(str, verdict.fatal_gaps))
         flags = ["--pretrained"] if choice.pretrained else ["--dir", str(choice.run_folder().path)]

@@ -4,7 +4,7 @@ import sys
 import pytest
 from hypothesis import settings
 
-from brain.signals import STOPS
+from brain.checkpoint.signals import STOPS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
 settings.load_profile("seeded")
@@ -27,6 +27,6 @@ def _elsewhere(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     yield
-    keeper = sys.modules.get("brain.keeper")
-    for left_open in list(keeper._open.values()) if keeper else ():
+    checkpointer = sys.modules.get("brain.checkpoint.checkpointer")
+    for left_open in list(checkpointer._open.values()) if checkpointer else ():
         left_open.close(save=False)

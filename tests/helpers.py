@@ -9,7 +9,7 @@ import numpy as np
 
 import FlappyBirdDQN
 import PacmanDQN
-from brain.run_folder import RunFolder, read_checkpoint
+from brain.checkpoint.run_folder import RunFolder, read_checkpoint
 from runner import cli
 
 ROOT = Path(__file__).parents[1]
@@ -58,13 +58,13 @@ def fingerprint(folder):
 
 
 def newest_step(folder):
-    return RunFolder(folder).network(latest=True).about.step
+    return RunFolder(folder).network(latest=True).metadata.step
 
 
 def whole_state(folder):
     """Everything in the newest checkpoint, but for what the clock decides."""
-    from brain.backend import tf
-    from brain.snapshots import state_from_files
+    from brain.backend.tensorflow import tf
+    from brain.checkpoint.snapshots import state_from_files
 
     newest = RunFolder(folder).checkpoints()[0]
     state = state_from_files(read_checkpoint(newest))

@@ -8,7 +8,7 @@ import pytest
 from helpers import TINY_BRAIN, fingerprint, newest_step, numbered_frame, play, whole_state
 
 from brain import BrainDQN, DivergedError, Settings, UserError
-from brain.backend import keras
+from brain.backend.tensorflow import keras
 from game import flappy_bird, preprocess
 
 
@@ -82,7 +82,10 @@ def test_periods_that_do_not_divide_each_other():
     for _ in range(50):
         brain.setPerception(frames, brain.getAction(), 0, False)
     assert brain.trainer.learner.updates == (150 - 10) // 7
-    assert [folder.name for folder in brain.keeper.folder.checkpoints()] == ["000004", "000003"]
+    assert [folder.name for folder in brain.checkpointer.folder.checkpoints()] == [
+        "000004",
+        "000003",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -30,12 +30,13 @@ from helpers import (
 from matplotlib.image import imread
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from brain.run_folder import RunFolder
-from runner import plotting, recipes
-from runner.arena import Arena
+from brain.checkpoint.run_folder import RunFolder
+from runner import recipes
+from runner.config import RunConfig, asked_for
 from runner.evaluation import evaluate, headline, random_play
-from runner.logs import read_metrics, read_rows
-from runner.plan import Plan, asked_for
+from runner.training.envs import TrainingEnvs
+from runner.training.logs import read_metrics, read_rows
+from runner.ui import plotting
 
 
 @pytest.fixture(scope="module", params=["flappy", "pacman"])
@@ -54,7 +55,7 @@ def test_eval_reports_as_json_and_writes_nothing(trained, capsys):
         reports.append(json.loads(capsys.readouterr().out))
     best, again, latest, early = reports
     assert best == again
-    assert best["step"] == RunFolder(folder).network().about.step
+    assert best["step"] == RunFolder(folder).network().metadata.step
     assert (latest["step"], early["step"]) == (280, 0)
     assert (best["games"], best["mean"]) == (5, np.mean(best["scores"]))
     endings = ["deaths"] if program is FLAPPY else ["wins", "losses"]
@@ -64,7 +65,7 @@ def test_eval_reports_as_json_and_writes_nothing(trained, capsys):
 
 def test_evaluation_tells_wins_losses_and_caps_apart():
     def outcome(maze, **caps):
-        plan = Plan.new(PACMAN, {"layout": {"name": "m", "rows": [maze]}})
+        plan = RunConfig.new(PACMAN, {"layout": {"name": "m", "rows": [maze]}})
         results = evaluate(plan, lambda stacks: np.eye(4)[[1] * len(stacks)], 2, 0, **caps)
         return [results.as_json(0)[name] for name in ("wins", "losses", "capped", "mean")]
 
@@ -90,7 +91,7 @@ def test_the_best_network_is_the_newest_of_the_highest_ranked(trained):
     best = max(
         rows, key=lambda row: (np.nan_to_num(row["eval_wins"]), row["eval_score"], row["step"])
     )
-    assert RunFolder(trained[1] / "best").network().about.step == best["step"]
+    assert RunFolder(trained[1] / "best").network().metadata.step == best["step"]
 
 
 @pytest.mark.parametrize(("last_score", "chosen"), [(4, 120), (5, 200), (6, 200)])
@@ -100,14 +101,16 @@ def test_the_last_network_of_a_run_competes_with_the_best(last_score, chosen, mo
     for _ in ("trained", "found to be finished"):
         assert command(FLAPPY, "--dir", "run", *TINY, "--steps", 200) == 0
         assert f"Best evaluation: {max(5, last_score):.1f}" in capsys.readouterr().err
-        assert RunFolder("run").network().about.step == chosen
-    assert RunFolder("run/best").network().about.step == 120  # as in a run that did not stop
+        assert RunFolder("run").network().metadata.step == chosen
+    assert RunFolder("run/best").network().metadata.step == 120  # as in a run that did not stop
     shutil.rmtree("run/checkpoints")
-    assert RunFolder("run").network().about.step == 120
+    assert RunFolder("run").network().metadata.step == 120
 
 
 def test_a_rewound_game_goes_on_from_before_its_loss_and_is_not_counted_again():
-    arena = Arena(Plan.new(FLAPPY, {"games": 50, "rewind_share": 0.99, "rewind_steps": 4}), 0)
+    arena = TrainingEnvs(
+        RunConfig.new(FLAPPY, {"games": 50, "rewind_share": 0.99, "rewind_steps": 4}), 0
+    )
     finished = [game for _ in range(7) for game in arena.step(np.zeros(50, int))[1]]
     assert finished == [(0, 7, False)] * 50  # gliding dies on frame 19, in the seventh decision
     assert set(arena.games.state["game"]["frame"]) - {0} == {9, 12}
@@ -194,7 +197,7 @@ assert "tensorflow" not in sys.modules
 def test_later_settings_win_and_a_file_may_be_saved_as_on_windows(encoding):
     text = "# mine\r\n\r\nGamma = 0.5\r\nwarmup = 7\r\nwin_reward = 3\r\nrewards = 'classic'"
     Path("my.toml").write_bytes(text.encode(encoding))
-    plan = Plan.new(PACMAN, asked_for(PACMAN, "nips", Path("my.toml"), ["warmup=9"]))
+    plan = RunConfig.new(PACMAN, asked_for(PACMAN, "nips", Path("my.toml"), ["warmup=9"]))
     assert (plan.settings.learning_rate, plan.settings.gamma, plan.settings.warmup) == (
         1e-6,
         0.5,
@@ -207,14 +210,14 @@ def test_later_settings_win_and_a_file_may_be_saved_as_on_windows(encoding):
 def test_the_printed_settings_can_be_read_back(program, capsys):
     program.run("settings", "--recipe", "nips")
     Path("nips.toml").write_text(capsys.readouterr().out)
-    from_file = Plan.new(program, asked_for(program, config=Path("nips.toml")))
-    assert from_file == Plan.new(program, asked_for(program, "nips"))
+    from_file = RunConfig.new(program, asked_for(program, config=Path("nips.toml")))
+    assert from_file == RunConfig.new(program, asked_for(program, "nips"))
 
 
 def test_each_step_of_the_family_changes_one_thing():
     def differences(first, second):
         ours, theirs = (
-            Plan.new(FLAPPY, recipes.values(FLAPPY, n)).values() for n in (first, second)
+            RunConfig.new(FLAPPY, recipes.values(FLAPPY, n)).values() for n in (first, second)
         )
         return {name for name in ours if ours[name] != theirs[name]}
 
@@ -352,5 +355,5 @@ def test_a_users_own_game_gets_the_whole_command_line():
     ):
         assert command(program, *words.split()) == 0
     assert newest_step("saved_networks/catch") == 1200
-    chance = evaluate(Plan.new(program, {}), random_play(3), 300, 0).scores.mean()
+    chance = evaluate(RunConfig.new(program, {}), random_play(3), 300, 0).scores.mean()
     assert chance == pytest.approx(0.1, abs=0.05)

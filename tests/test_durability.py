@@ -27,9 +27,9 @@ from helpers import (
     whole_state,
 )
 
-from brain.network_folder import DamagedError, Description, SavedNetwork
-from brain.run_folder import RunFolder
-from runner.logs import read_metrics
+from brain.checkpoint.run_folder import RunFolder
+from brain.checkpoint.saved_network import DamagedError, Metadata, SavedNetwork
+from runner.training.logs import read_metrics
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 ALWAYS_SAVING = "--set=save_seconds=0.0001"
@@ -175,7 +175,7 @@ def test_a_read_only_folder_is_found_before_training(game, run, capsys, monkeypa
     before = fingerprint(run)
     run.chmod(0o555)
     if os.access(run, os.W_OK):  # root and Windows ignore the mode
-        monkeypatch.setattr("brain.network_folder.write_file", refuse)
+        monkeypatch.setattr("brain.checkpoint.saved_network.write_file", refuse)
     assert train(game, "--steps", 320) == 2
     assert "Cannot write to" in capsys.readouterr().err
     assert fingerprint(run) == before
@@ -195,7 +195,7 @@ def damage(path, how):
 
 
 def test_no_altered_byte_gives_another_network():
-    whole = SavedNetwork(Description(actions=2), [np.arange(n, dtype="f") for n in (1100, 3)])
+    whole = SavedNetwork(Metadata(actions=2), [np.arange(n, dtype="f") for n in (1100, 3)])
     data = whole.to_bytes()
     for place in range(len(data)):
         Path("network.npz").write_bytes(data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :])

@@ -3,20 +3,20 @@ import pytest
 from helpers import TINY_BRAIN
 
 from brain import Settings, frames, loss, schedules
-from brain.backend import keras, tf
-from brain.fast_path import FastPath
+from brain.backend.fast_path import FastPath
+from brain.backend.q_function import PlainPath, QFunction
+from brain.backend.tensorflow import keras, tf
+from brain.checkpoint.saved_network import Metadata
 from brain.learner import Learner
-from brain.network_folder import Description
 from brain.optimizer import Optimizer, orthogonalized
-from brain.q_function import PlainPath, QFunction
 from brain.replay import Batch
 from game import flappy_bird, pacman
 
 layers = keras.layers
 
 
-def about(**settings):
-    return Description(actions=2, settings=Settings(**TINY_BRAIN | settings))
+def metadata(**settings):
+    return Metadata(actions=2, settings=Settings(**TINY_BRAIN | settings))
 
 
 def batch_of(states, rewards=1.0, discount=0.5):
@@ -62,16 +62,16 @@ def test_the_loss_worked_out_by_hand(choose_by, first_error):
     [({}, 8), ({"double": True}, 4), ({"target_network": False}, 3)],
 )
 def test_which_network_chooses_and_values_the_next_action(settings, next_value):
-    learner = Learner(about(dueling=False, **settings))
+    learner = Learner(metadata(dueling=False, **settings))
     for function, q_values in ((learner.online, [3, 1]), (learner.target, [4, 8])):
         zeros = [np.zeros_like(array) for array in function.model.get_weights()]
         function.set_weights([*zeros[:-1], np.array(q_values)])
-    errors = learner.study(batch_of(stacks_of("noise"))).errors
+    errors = learner.compute_gradients(batch_of(stacks_of("noise"))).errors
     assert errors.tolist() == [1 + 0.5 * next_value - 3] * 6
 
 
 def test_a_dueling_head_adds_the_value_to_centred_advantages():
-    function = QFunction(about())
+    function = QFunction(metadata())
     for weight in function.model.weights:
         biases = {(1,): [10], (2,): [3, 1]}
         weight.assign(biases.get(tuple(weight.shape), np.zeros(weight.shape)))
@@ -79,13 +79,13 @@ def test_a_dueling_head_adds_the_value_to_centred_advantages():
 
 
 def test_an_update_moves_only_the_online_network_and_the_others_follow_when_due():
-    learner = Learner(about(target_every=3, target_rate=1, average_rate=0.1, ramp_updates=0))
+    learner = Learner(metadata(target_every=3, target_rate=1, average_rate=0.1, ramp_updates=0))
     batch, start = batch_of(stacks_of("flappy")), weights(learner.online)
     assert (weights(learner.target) == start).all()
     synced = []
     for _ in range(8):
         assert (weights(learner.average) == start).all()
-        learner.learn(learner.study(batch))
+        learner.learn(learner.compute_gradients(batch))
         synced.append((weights(learner.target) == weights(learner.online)).all())
     assert synced == [False, False, True] * 2 + [False, False]
     expected = start + (1 - 0.9**8) * (weights(learner.online) - start)
@@ -115,16 +115,18 @@ def test_schedules():
 
 @pytest.mark.parametrize("kind", ["flappy", "pacman", "noise"])
 def test_the_fast_path_has_the_plain_values_and_gradients(kind, monkeypatch):
-    fast, plain = (Learner(about(fast_path=on, initial_bias=0.1)) for on in (True, False))
+    fast, plain = (Learner(metadata(fast_path=on, initial_bias=0.1)) for on in (True, False))
     stacks = stacks_of(kind)
     assert (fast.online.goes_fast(stacks), plain.online.goes_fast(stacks)) == (
         kind != "noise",
         False,
     )
-    monkeypatch.setattr("brain.q_function.repeats_enough", lambda _: True)  # right on noise too
+    monkeypatch.setattr(
+        "brain.backend.q_function.repeats_enough", lambda _: True
+    )  # right on noise too
     expected = plain.online.model(frames.unpack(stacks, Settings()).astype("float32"))
     np.testing.assert_allclose(fast.online(stacks), expected, atol=1e-5)
-    lessons = [learner.study(batch_of(stacks)).gradients for learner in (fast, plain)]
+    lessons = [learner.compute_gradients(batch_of(stacks)).gradients for learner in (fast, plain)]
     for ours, theirs in zip(*lessons, strict=True):
         assert np.abs(theirs).max() > 0
         np.testing.assert_allclose(ours, theirs, atol=1e-5, rtol=1e-4)
@@ -160,7 +162,7 @@ def sequential(actions):
     ],
 )
 def test_an_edit_of_the_network_always_takes_effect(network, path):
-    function = QFunction(Description(actions=2, own_network=True), network)
+    function = QFunction(Metadata(actions=2, own_network=True), network)
     stacks = stacks_of("pacman")
     expected = function.model(frames.unpack(stacks, Settings()).astype("float32"))
     assert type(function.path(function.goes_fast(stacks))) is path
@@ -169,18 +171,18 @@ def test_an_edit_of_the_network_always_takes_effect(network, path):
 
 def test_an_edit_of_the_loss_takes_effect(monkeypatch):
     monkeypatch.setattr(loss, "q_learning_loss", lambda q, *_: (0 * q[0, 0] + 7, q[:, 0]))
-    assert Learner(about()).study(batch_of(stacks_of("noise"))).loss == 7
+    assert Learner(metadata()).compute_gradients(batch_of(stacks_of("noise"))).loss == 7
 
 
 def test_resnet18_fits_a_small_replay_and_acts_by_what_it_learned():
     seen = {"frame_shape": (16, 16, 3), "frame_type": "uint8", "stack_depth": 1}
     learner = Learner(
-        about(architecture="resnet18", dueling=False, ramp_updates=0, decay_updates=20, **seen)
+        metadata(architecture="resnet18", dueling=False, ramp_updates=0, decay_updates=20, **seen)
     )
     assert learner.online.model.count_params() == pytest.approx(11.2e6, rel=0.01)
     states = np.random.default_rng(0).integers(256, size=(8, 1, 768), dtype=np.uint8)
     rewards = np.linspace(-1, 1, 8, dtype=np.float32)
     for _ in range(70):
-        learner.learn(learner.study(batch_of(states, rewards, discount=0)))
+        learner.learn(learner.compute_gradients(batch_of(states, rewards, discount=0)))
     one_by_one = [learner.online(state[None])[0, 0] for state in states]
     assert one_by_one == pytest.approx(rewards, abs=0.25)

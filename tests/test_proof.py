@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from helpers import FLAPPY, TINY, command
 
+from runner.config import RunConfig
 from runner.evaluation import evaluate
 from runner.networks import Choice
-from runner.plan import Plan
 from runner.proof import Walk
 
 
@@ -17,7 +17,7 @@ def shipped():
 
 
 def test_a_bird_that_never_flaps_dies_before_the_first_pipe():
-    walk = Walk(Plan.new(FLAPPY, {}), lambda stacks: np.tile([1.0, 0.75], (len(stacks), 1)))
+    walk = Walk(RunConfig.new(FLAPPY, {}), lambda stacks: np.tile([1.0, 0.75], (len(stacks), 1)))
     verdict = walk.run(10_000)
     assert (len(verdict.fatal_gaps), verdict.margin) == (2, 0.25)
 
@@ -41,11 +41,14 @@ def test_a_rare_flaw_is_found_and_its_gaps_replay_the_death(shipped):
             blind_spots.add(stacks.tobytes())
         return flawed(stacks)
 
-    one_course = Plan.new(FLAPPY, plan.values() | {"gaps": (130, 100, 170, 110)})
+    one_course = RunConfig.new(FLAPPY, plan.values() | {"gaps": (130, 100, 170, 110)})
     assert evaluate(one_course, going_blind, 1, 0, 90).losses == 1
     gaps = Walk(plan, flawed).run(10**6).fatal_gaps
     assert len(gaps) > 2
-    assert evaluate(Plan.new(FLAPPY, plan.values() | {"gaps": gaps}), flawed, 1, 0, 90).losses == 1
+    assert (
+        evaluate(RunConfig.new(FLAPPY, plan.values() | {"gaps": gaps}), flawed, 1, 0, 90).losses
+        == 1
+    )
 
 
 def test_the_exit_statuses(capsys):

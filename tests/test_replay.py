@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from brain import Settings, frames
-from brain.priorities import SumTree
+from brain.backend.sum_tree import SumTree
 from brain.replay import Decision, PrioritizedReplay, Replay
 
 GAMES = 2
@@ -92,7 +92,7 @@ def test_the_sum_tree_samples_in_proportion():
 def test_priorities_and_importance_weights_worked_out_by_hand():
     settings = Settings(priority_exponent=0.5, batch_size=1000)
     replay = filled(PrioritizedReplay, settings, [[(0, True, 0.0, "")] * 2])
-    replay.note_errors(replay.batch(np.array([0, 0]), np.array([0, 1])), np.array([1, -16]))
+    replay.update_priorities(replay.batch(np.array([0, 0]), np.array([0, 1])), np.array([1, -16]))
     batch = replay.sample(np.random.default_rng(0), beta=0.5)
     assert np.bincount(batch.games) == pytest.approx([200, 800], abs=1)  # 1 : sqrt(16)
     assert batch.weights == pytest.approx(np.where(batch.games, 0.5, 1))  # (1 / 4) ** 0.5

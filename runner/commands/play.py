@@ -2,15 +2,15 @@
 
 import pygame
 
-from runner import window
-from runner.plan import Plan
-from runner.screens import Screen
-from runner.show import Show
+from runner.config import RunConfig
+from runner.ui import window
+from runner.ui.panels import Screen
+from runner.ui.viewer import Viewer
 
 
-def play(plan: Plan, seed: int | None) -> None:
+def play(plan: RunConfig, seed: int | None) -> None:
     window.need_display("Run it on a desktop.")
-    show, clock, started = Show(plan, seed), pygame.time.Clock(), False
+    show, clock, started = Viewer(plan, seed), pygame.time.Clock(), False
     games = show.games
     keys_for = [
         f"{' / '.join(key.title() for key, meant in games.keys.items() if meant == action)}: {name}"

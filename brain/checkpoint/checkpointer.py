@@ -6,13 +6,13 @@ import time
 from pathlib import Path
 from typing import Any, Protocol
 
-from brain import signals, snapshots
-from brain.network_folder import NETWORK_FILE, Description, SavedNetwork
-from brain.run_writer import RunWriter
+from brain.checkpoint import signals, snapshots
+from brain.checkpoint.run_writer import RunWriter
+from brain.checkpoint.saved_network import NETWORK_FILE, Metadata, SavedNetwork
 from brain.trainer import Trainer
 
 log = logging.getLogger(__name__)
-_open: dict[Path, "Keeper"] = {}
+_open: dict[Path, "Checkpointer"] = {}
 
 
 class Part(Protocol):
@@ -25,15 +25,15 @@ class Part(Protocol):
 
 def take_over(directory: Path) -> None:
     """Save and close any brain of this process that has the folder, as a notebook leaves one."""
-    if keeper := _open.get(directory.resolve()):
-        keeper.close(save=keeper.folder.still_there())
+    if checkpointer := _open.get(directory.resolve()):
+        checkpointer.close(save=checkpointer.folder.still_there())
 
 
-class Keeper:
+class Checkpointer:
     def __init__(
-        self, directory: Path, about: Description, trainer: Trainer, player: Part, resume: bool
+        self, directory: Path, metadata: Metadata, trainer: Trainer, actor: Part, resume: bool
     ) -> None:
-        self._about, self._trainer, self._player = about, trainer, player
+        self._metadata, self._trainer, self._actor = metadata, trainer, actor
         self._parts: dict[str, Part] = {}
         self._unclaimed: dict[str, Any] = {}  # saved parts that nobody has attached yet
         self.folder = RunWriter(directory.resolve())
@@ -58,9 +58,9 @@ class Keeper:
         snapshots.restore_variables(learner.variables, files)
         state = snapshots.state_from_files(files)
         self._trainer.restore_state(state["trainer"])
-        self._player.restore_state(state["player"])
+        self._actor.restore_state(state["player"])
         self._unclaimed = state["attached"]
-        self.folder.tidy(damaged, saved.about)
+        self.folder.tidy(damaged, saved.metadata)
 
     def attach(self, name: str, part: Part) -> None:
         if name in self._unclaimed:
@@ -77,11 +77,11 @@ class Keeper:
 
     def network(self, rank: tuple[float, ...] = ()) -> SavedNetwork:
         """The average of the weights, as of now."""
-        about = self._about.model_copy(update={"step": self._trainer.decisions, "rank": rank})
-        return SavedNetwork(about, self._trainer.learner.average.model.get_weights())
+        metadata = self._metadata.model_copy(update={"step": self._trainer.decisions, "rank": rank})
+        return SavedNetwork(metadata, self._trainer.learner.average.model.get_weights())
 
     def save_if_due(self) -> None:
-        settings = self._about.settings
+        settings = self._metadata.settings
         if (
             self._trainer.learner.updates - self._saved_updates >= settings.save_updates
             or time.monotonic() - self._saved_at >= settings.save_seconds
@@ -96,16 +96,18 @@ class Keeper:
             attached = {name: part.export_state() for name, part in self._parts.items()}
             state = {
                 "trainer": self._trainer.export_state(),
-                "player": self._player.export_state(),
+                "player": self._actor.export_state(),
                 "attached": self._unclaimed | attached,
             }
             network = self.network(rank)
             files = {
                 NETWORK_FILE: network.to_bytes(),
-                **snapshots.variables_to_files(self._trainer.learner.variables, network.about.step),
+                **snapshots.variables_to_files(
+                    self._trainer.learner.variables, network.metadata.step
+                ),
                 **snapshots.state_to_files(state),
             }
-            self.folder.write_checkpoint(files, network.about)
+            self.folder.write_checkpoint(files, network.metadata)
         self._mark_saved()
 
     def _mark_saved(self) -> None:

@@ -10,10 +10,10 @@ import imageio_ffmpeg
 import pygame
 
 from brain import UserError
-from runner import console, window
 from runner.networks import Choice
-from runner.screens import Screen
-from runner.show import NetworkShow
+from runner.ui import console, window
+from runner.ui.panels import Screen
+from runner.ui.viewer import NetworkViewer
 
 FPS, FOLLOW_SECONDS = 30, 2
 KEYS = "Space pause    N one step    Up faster    Down slower    S saliency    Esc quit"
@@ -25,12 +25,14 @@ ENCODINGS = {
 }
 
 
-def _start(choice: Choice, seed: int | None) -> tuple[NetworkShow, int]:
+def _start(choice: Choice, seed: int | None) -> tuple[NetworkViewer, int]:
     network = choice.read()
     plan, q_function = choice.plan(network), choice.load(network)
-    from brain.player import Player
+    from brain.actor import Actor
 
-    return NetworkShow(plan, seed, Player(q_function, network.about.actions)), network.about.step
+    return NetworkViewer(
+        plan, seed, Actor(q_function, network.metadata.actions)
+    ), network.metadata.step
 
 
 def watch(choice: Choice, seconds: float, seed: int | None) -> None:
@@ -61,8 +63,8 @@ def watch(choice: Choice, seconds: float, seed: int | None) -> None:
                 looked_at = time.monotonic()
                 with contextlib.suppress(UserError):  # or the folder may be gone
                     network = choice.read()
-                    show.player.q_function.set_weights(network.weights)
-                    step = network.about.step
+                    show.actor.q_function.set_weights(network.weights)
+                    step = network.metadata.step
 
             pace = "paused" if paused else f"speed x{speed:g}"
             screen.draw_background(view.surface, f"Network of decision {step:,}, {pace}")

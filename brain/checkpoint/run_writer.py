@@ -9,16 +9,16 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from brain.errors import UserError
-from brain.network_folder import (
+from brain.checkpoint.run_folder import SUMS_FILE, Files, RunFolder, read_checkpoint, sum_line
+from brain.checkpoint.saved_network import (
     NETWORK_FILE,
     DamagedError,
-    Description,
+    Metadata,
     SavedNetwork,
     replace_file,
     write_file,
 )
-from brain.run_folder import SUMS_FILE, Files, RunFolder, read_checkpoint, sum_line
+from brain.errors import UserError
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +29,8 @@ def set_aside(path: Path) -> str:
     return path.rename(next(name for name in names if not name.exists())).name
 
 
-def _summary(about: Description) -> bytes:
-    return about.model_dump_json(indent=2, exclude={"step", "rank"}).encode()
+def _summary(metadata: Metadata) -> bytes:
+    return metadata.model_dump_json(indent=2, exclude={"step", "rank"}).encode()
 
 
 class RunWriter(RunFolder):
@@ -78,7 +78,7 @@ class RunWriter(RunFolder):
             raise self.nothing_whole()
         return newest, damaged
 
-    def tidy(self, damaged: list[Path], about: Description) -> None:
+    def tidy(self, damaged: list[Path], metadata: Metadata) -> None:
         """After a resume from `about`: say what else is damaged, and move it out of the way."""
         for folder in filter(Path.exists, [self.best, *self.early_networks().values()]):
             try:
@@ -88,13 +88,13 @@ class RunWriter(RunFolder):
                 damaged = [*damaged, folder]
         for folder in damaged:
             log.warning("What could not be read is kept as %s.", set_aside(folder))
-        if not self.summary_file.exists() or self.summary_file.read_bytes() != _summary(about):
+        if not self.summary_file.exists() or self.summary_file.read_bytes() != _summary(metadata):
             log.warning("run.json is damaged or missing. It is written again from the checkpoint.")
             if self.summary_file.exists():
                 set_aside(self.summary_file)
-            replace_file(self.summary_file, _summary(about))
+            replace_file(self.summary_file, _summary(metadata))
 
-    def write_checkpoint(self, files: Files, about: Description) -> None:
+    def write_checkpoint(self, files: Files, metadata: Metadata) -> None:
         """Write under another name and rename, so that it appears whole or not at all."""
         earlier = self.checkpoints()
         number = int(earlier[0].name) + 1 if earlier else 1
@@ -106,8 +106,8 @@ class RunWriter(RunFolder):
             for name, data in (files | {SUMS_FILE: sums}).items():
                 write_file(partial / name, data)
             partial.rename(partial.with_name(f"{number:06}"))
-            replace_file(self.summary_file, _summary(about))
-            for old in earlier[about.settings.keep_checkpoints - 1 :]:
+            replace_file(self.summary_file, _summary(metadata))
+            for old in earlier[metadata.settings.keep_checkpoints - 1 :]:
                 shutil.rmtree(old.rename(partial))
         finally:
             shutil.rmtree(partial, ignore_errors=True)

@@ -5,17 +5,18 @@ import time
 from collections.abc import Callable, Iterator
 
 from brain import BrainDQN
-from brain.player import Player
-from runner import logs, window
-from runner.plan import Plan
-from runner.screens import Screen
-from runner.show import NetworkShow
+from brain.actor import Actor
+from runner.config import RunConfig
+from runner.training import logs
+from runner.ui import window
+from runner.ui.panels import Screen
+from runner.ui.viewer import NetworkViewer
 
 PICTURE_SECONDS, CURVE_SECONDS = 1 / 30, 1.0
 
 
 @contextlib.contextmanager
-def live_window(plan: Plan, brain: BrainDQN, headless: bool) -> Iterator[Callable[[], bool]]:
+def live_window(plan: RunConfig, brain: BrainDQN, headless: bool) -> Iterator[Callable[[], bool]]:
     """Yields a function to call often, which redraws when due and says if the window was closed.
 
     The game on show is one of its own, and the network is only read, so no result changes.
@@ -23,7 +24,7 @@ def live_window(plan: Plan, brain: BrainDQN, headless: bool) -> Iterator[Callabl
     if headless or not window.has_display():
         yield lambda: False
         return
-    show = NetworkShow(plan.plain(), None, Player(brain.trainer.learner.average, brain.actions))
+    show = NetworkViewer(plan.plain(), None, Actor(brain.trainer.learner.average, brain.actions))
     screen = Screen(show, ["Training runs far faster than this. Esc, or closing, saves and stops."])
     drawn_at, next_curve = time.monotonic(), 0.0
 
@@ -36,7 +37,7 @@ def live_window(plan: Plan, brain: BrainDQN, headless: bool) -> Iterator[Callabl
             drawn_at, whole = now, now >= next_curve
             if whole:
                 screen.draw_background(view.surface, f"Training: decision {brain.timeStep:,}")
-                screen.draw_curves(view.surface, logs.read_metrics(brain.keeper.folder.path))
+                screen.draw_curves(view.surface, logs.read_metrics(brain.checkpointer.folder.path))
                 next_curve = now + CURVE_SECONDS + min(20 * (time.monotonic() - now), 4)
             game = screen.draw_game(view.surface)
             view.show(None if whole else game)

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from brain import Settings, UserError
-from brain.network_folder import Description
+from brain.checkpoint.saved_network import Metadata
 from brain.settings import FIXED, changes, check_names, validated
 from game.base import BaseGames
 from game.text_files import read_text
@@ -49,14 +49,14 @@ class Training(BaseModel):
 
 
 @dataclass(frozen=True)
-class Plan:
+class RunConfig:
     program: Program
     settings: Settings
     training: Training
     options: Any  # the game's own kind of GameOptions
 
     @classmethod
-    def new(cls, program: Program, asked: Mapping[str, Any]) -> "Plan":
+    def new(cls, program: Program, asked: Mapping[str, Any]) -> "RunConfig":
         plan = cls._of(program, program.settings_for(asked), asked)
         frame = plan.make_games(1).frames()[0]
         binary = frame.dtype == np.bool_ or frame.ndim == 2
@@ -64,18 +64,18 @@ class Plan:
         return cls._of(program, plan.values(), seen)
 
     @classmethod
-    def saved(cls, program: Program, about: Description, asked: Mapping[str, Any]) -> "Plan":
+    def saved(cls, program: Program, metadata: Metadata, asked: Mapping[str, Any]) -> "RunConfig":
         """A saved run's or network's own plan, with `asked` laid over it."""
-        if (game := about.notes.get("game")) != program.name:
+        if (game := metadata.notes.get("game")) != program.name:
             whose = f"the game {game!r}" if game else "a BrainDQN in a loop of its own"
             raise UserError(
                 f"That folder holds a run of {whose}, not of {program.name!r}. Use another --dir."
             )
-        own = dict(about.settings) | about.notes["training"] | about.notes["options"]
+        own = dict(metadata.settings) | metadata.notes["training"] | metadata.notes["options"]
         return cls._of(program, own, asked)
 
     @classmethod
-    def _of(cls, program: Program, *layers: Mapping[str, Any]) -> "Plan":
+    def _of(cls, program: Program, *layers: Mapping[str, Any]) -> "RunConfig":
         models: list[Any] = [Settings, Training, program.games.Options]
         values: dict[str, Any] = {}
         for layer in layers:
@@ -104,14 +104,14 @@ class Plan:
                 lines.append(f"{flag}{name} = {json.dumps(value, default=str)}\n")
         return "\n".join(lines)
 
-    def changes_from(self, earlier: "Plan") -> list[str]:
+    def changes_from(self, earlier: "RunConfig") -> list[str]:
         """Refuse what a run cannot change, and list the rest. The brain logs its own."""
         found = changes(earlier.options, self.options, self.options.FLAGS)
         found += changes(earlier.training, self.training, {"games"})
         changes(earlier.settings, self.settings, FIXED)
         return found
 
-    def plain(self, but: Sequence[str] = ()) -> "Plan":
+    def plain(self, but: Sequence[str] = ()) -> "RunConfig":
         """This plan with the game as it really is, without training's variations."""
         fields = type(self.options).model_fields
         plain = {

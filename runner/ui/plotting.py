@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
 from brain import UserError
-from runner.logs import read_metrics
+from runner.training.logs import read_metrics
 
 TITLES = {
     "eval_wins": "Share won in evaluation",

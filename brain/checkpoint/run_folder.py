@@ -8,14 +8,14 @@ import os
 import re
 from pathlib import Path
 
-from brain.errors import UserError
-from brain.network_folder import (
+from brain.checkpoint.saved_network import (
     NETWORK_FILE,
     DamagedError,
-    Description,
+    Metadata,
     SavedNetwork,
     check_format,
 )
+from brain.errors import UserError
 
 log = logging.getLogger(__name__)
 
@@ -84,9 +84,9 @@ class RunFolder:
         except (OSError, ValueError, KeyError, TypeError):
             return 0  # the checkpoints state theirs too
 
-    def description(self) -> Description | None:
+    def description(self) -> Metadata | None:
         """What the run here is, or None if there is none."""
-        return self._newest_network(quiet=True).about if self.holds_run() else None
+        return self._newest_network(quiet=True).metadata if self.holds_run() else None
 
     def network(self, *, latest: bool = False) -> SavedNetwork:
         """The best network (or the newest) of a run, or that of a network folder."""
@@ -102,7 +102,9 @@ class RunFolder:
             else:
                 with contextlib.suppress(DamagedError):  # a run's last network has a rank too
                     newest = self._newest_network(quiet=True)
-                    return max(best, newest, key=lambda each: (each.about.rank, each.about.step))
+                    return max(
+                        best, newest, key=lambda each: (each.metadata.rank, each.metadata.step)
+                    )
                 return best
         return self._newest_network()
 

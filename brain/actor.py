@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from brain import frames
+from brain.backend.q_function import QFunction
 from brain.errors import UserError
-from brain.q_function import QFunction
 from brain.replay import Decision
 
 
-class Player:
+class Actor:
     """Plays one game greedily, or `games` of them with a leading axis on every argument."""
 
     def __init__(self, q_function: QFunction, actions: int, games: int | None = None) -> None:

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from brain.backend import keras, tf
-from brain.patches import SIDE, TILE_BITS, find_repeats
+from brain.backend.patches import SIDE, TILE_BITS, find_repeats
+from brain.backend.tensorflow import keras, tf
 
 # The flattened 8x8x4 kernel's row for each bit of a tile (down) in each corner of a patch (across).
 _KERNEL_ROWS = np.arange(256).reshape(2, 4, 2, 16).transpose(1, 3, 0, 2).reshape(64, 4)[TILE_BITS]

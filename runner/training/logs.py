@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from brain.network_folder import replace_file
-from brain.run_writer import set_aside
+from brain.checkpoint.run_writer import set_aside
+from brain.checkpoint.saved_network import replace_file
 
 log = logging.getLogger(__name__)
 

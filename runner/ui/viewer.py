@@ -5,19 +5,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from game.base import Outcome
-from runner.plan import Plan
+from runner.config import RunConfig
 from runner.seeds import Use, seed_for
 
 if TYPE_CHECKING:
-    from brain.player import Player
+    from brain.actor import Actor
 
 LINGER_SECONDS = 1.0  # on the last picture of a game
 
 
-class Show:
+class Viewer:
     """A person's game: it goes where `wish` says, and waits to be restarted."""
 
-    def __init__(self, plan: Plan, seed: int | None) -> None:
+    def __init__(self, plan: RunConfig, seed: int | None) -> None:
         seed = None if seed is None else seed_for(Use.SHOWING, seed)
         self.games = plan.make_games(1, seed, skip=False)
         self.score = self.best = 0.0
@@ -60,23 +60,23 @@ class Show:
         return self.games.picture(0, 1.0 if self.frames_since_ending else self.progress)
 
 
-class NetworkShow(Show):
+class NetworkViewer(Viewer):
     """A network's games, one after another."""
 
-    def __init__(self, plan: Plan, seed: int | None, player: "Player") -> None:
+    def __init__(self, plan: RunConfig, seed: int | None, actor: "Actor") -> None:
         super().__init__(plan, seed)
-        self.player = player
-        player.setInitState(self.games.frames()[0])
+        self.actor = actor
+        actor.setInitState(self.games.frames()[0])
 
     def step(self) -> None:
         super().step()
         if self.has_lingered:
             self.restart()
-            self.player.setInitState(self.games.frames()[0])
+            self.actor.setInitState(self.games.frames()[0])
 
     def _play(self) -> Outcome:
-        action = self.player.getAction()
+        action = self.actor.getAction()
         outcome = self.games.step([action.argmax()])
         if not (outcome.terminal[0] or outcome.truncated[0]):
-            self.player.setPerception(self.games.frames()[0], action, outcome.reward, False)
+            self.actor.setPerception(self.games.frames()[0], action, outcome.reward, False)
         return outcome

@@ -17,7 +17,7 @@ FORMAT = 1
 NETWORK_FILE = "network.npz"
 
 
-class Description(BaseModel):
+class Metadata(BaseModel):
     """What a run or a saved network is."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -38,14 +38,14 @@ class DamagedError(UserError):
 
 
 class SavedNetwork(NamedTuple):
-    about: Description
+    metadata: Metadata
     weights: list[np.ndarray]
 
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO()
-        about = np.frombuffer(self.about.model_dump_json().encode(), np.uint8)
+        metadata = np.frombuffer(self.metadata.model_dump_json().encode(), np.uint8)
         arrays: dict[str, Any] = {f"arr_{i}": weight for i, weight in enumerate(self.weights)}
-        np.savez(buffer, **arrays, about=about)  # last, so that a list cut short lacks it
+        np.savez(buffer, **arrays, about=metadata)  # last, so that a list cut short lacks it
         return buffer.getvalue()
 
     @classmethod
@@ -54,10 +54,10 @@ class SavedNetwork(NamedTuple):
             # A .npz is a zip, with CRCs. NumPy alone would trust an array's header before them.
             if altered := arrays.zip.testzip():
                 raise zipfile.BadZipFile(altered)
-            about = json.loads(arrays["about"].tobytes())
-            check_format(about["format"])
+            metadata = json.loads(arrays["about"].tobytes())
+            check_format(metadata["format"])
             weights = [arrays[f"arr_{i}"] for i in range(len(arrays) - 1)]
-        return cls(Description.model_validate(about), weights)
+        return cls(Metadata.model_validate(metadata), weights)
 
     def write(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from brain import frames
-from brain.backend import choose_device, keras, tf
+from brain.backend.fast_path import FastPath
+from brain.backend.patches import repeats_enough
+from brain.backend.tensorflow import choose_device, keras, tf
+from brain.checkpoint.saved_network import Metadata, SavedNetwork
 from brain.errors import UserError
-from brain.fast_path import FastPath
 from brain.network import build_network
-from brain.network_folder import Description, SavedNetwork
-from brain.patches import repeats_enough
 from brain.settings import Settings
 
 NetworkBuilder = Callable[[int], keras.Model]
@@ -59,9 +59,9 @@ class PlainPath:
 class QFunction:
     """A newly built model, and the quickest way to run it."""
 
-    def __init__(self, about: Description, network: NetworkBuilder | None = None) -> None:
-        self.settings = settings = about.settings
-        self.model = _build(about, network)
+    def __init__(self, metadata: Metadata, network: NetworkBuilder | None = None) -> None:
+        self.settings = settings = metadata.settings
+        self.model = _build(metadata, network)
         self._plain = PlainPath(self.model, settings)
         seen = settings.frame_type, settings.frame_shape, settings.stack_depth
         fast = settings.fast_path and seen == ("binary", (80, 80), 4) and choose_device() == "CPU"
@@ -76,7 +76,7 @@ class QFunction:
 
     @classmethod
     def load(cls, saved: SavedNetwork, network: NetworkBuilder | None = None) -> "QFunction":
-        function = cls(saved.about, network)
+        function = cls(saved.metadata, network)
         function.set_weights(saved.weights)
         return function
 
@@ -116,20 +116,24 @@ class QFunction:
         return compiled(saliency, self._plain.signature)
 
 
-def _build(about: Description, network: NetworkBuilder | None) -> keras.Model:
-    if about.own_network != (network is not None):
-        made = "with" if about.own_network else "without"
+def _build(metadata: Metadata, network: NetworkBuilder | None) -> keras.Model:
+    if metadata.own_network != (network is not None):
+        made = "with" if metadata.own_network else "without"
         raise UserError(f"This run was made {made} network=..., and must be opened the same way.")
     # Keras seeds its initializers from Python's global generator, which we only borrow.
     borrowed = random.getstate()
-    random.seed(about.seed)
+    random.seed(metadata.seed)
     try:
-        model = network(about.actions) if network else build_network(about.actions, about.settings)
+        model = (
+            network(metadata.actions)
+            if network
+            else build_network(metadata.actions, metadata.settings)
+        )
         if network:  # the call also builds a model that has no Input
-            shape = tuple(model(tf.zeros((1, *about.settings.state_shape))).shape)
-            if shape != (1, about.actions):
+            shape = tuple(model(tf.zeros((1, *metadata.settings.state_shape))).shape)
+            if shape != (1, metadata.actions):
                 raise UserError(
-                    f"The network must give one Q-value per action, shape (1, {about.actions}) "
+                    f"The network must give one Q-value per action, shape (1, {metadata.actions}) "
                     f"for one state, but it gives {shape}."
                 )
     finally:

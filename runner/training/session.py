@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from brain import BrainDQN
-from runner.arena import Arena
-from runner.console import Report
-from runner.journal import Journal
+from runner.training.envs import TrainingEnvs
+from runner.training.logger import RunLogger
+from runner.ui.console import Report
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ class _InterruptedError(Exception):
 @dataclass
 class Session:
     brain: BrainDQN
-    arena: Arena
-    journal: Journal
+    arena: TrainingEnvs
+    journal: RunLogger
     limits: Limits
     report: Report
     wants_to_stop: Callable[[], bool]  # called often: it also keeps the window alive

@@ -7,17 +7,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from brain import UserError, signals
-from brain.run_folder import RunFolder
+from brain import UserError
+from brain.checkpoint import signals
+from brain.checkpoint.run_folder import RunFolder
 from brain.settings import check_memory
-from runner import console, networks
-from runner.arena import Arena
-from runner.plan import Plan
+from runner import networks
+from runner.config import RunConfig
 from runner.program import Program, typed_command
+from runner.training.envs import TrainingEnvs
+from runner.ui import console
 
 if TYPE_CHECKING:
     from brain import BrainDQN
-    from runner.session import Limits
+    from runner.training.session import Limits
 
 log = logging.getLogger(__name__)
 
@@ -39,10 +41,10 @@ def train(
     """Returns the exit status."""
     folder = folder or networks.usual_folder(program, asked)
     earlier = RunFolder(folder).description()
-    plan = Plan.saved(program, earlier, asked) if earlier else Plan.new(program, asked)
-    changes = plan.changes_from(Plan.saved(program, earlier, {})) if earlier else []
+    plan = RunConfig.saved(program, earlier, asked) if earlier else RunConfig.new(program, asked)
+    changes = plan.changes_from(RunConfig.saved(program, earlier, {})) if earlier else []
     check_memory(plan.settings)
-    Arena(plan, 0)  # it refuses what it cannot do, and there is no folder yet to leave behind
+    TrainingEnvs(plan, 0)  # it refuses what it cannot do, before there is a folder
     if init_from and earlier:
         raise UserError(
             f"--init-from is for a new run, and {folder} holds one already. "
@@ -51,9 +53,10 @@ def train(
     source = networks.find_start(program, init_from) if init_from else None
 
     # Every mistake that can be found without TensorFlow has been.
-    from brain import BrainDQN, backend
+    from brain import BrainDQN
+    from brain.backend import tensorflow as backend
     from runner import keras_files
-    from runner.session import Limits
+    from runner.training.session import Limits
 
     backend.choose_device(device)
     actions = len(program.games.action_names)
@@ -84,16 +87,18 @@ def train(
     return 128 + stops[0] if stops else 0
 
 
-def _sit(plan: Plan, brain: "BrainDQN", limits: "Limits", stops: list[int], headless: bool) -> str:
+def _sit(
+    plan: RunConfig, brain: "BrainDQN", limits: "Limits", stops: list[int], headless: bool
+) -> str:
     """Run the script's loop with all that goes around it, and tell the best evaluation."""
-    from runner.journal import Journal
-    from runner.live import live_window
-    from runner.session import Session
+    from runner.training.logger import RunLogger
+    from runner.training.session import Session
+    from runner.ui.live import live_window
 
-    arena = Arena(plan, brain.about.seed)
+    arena = TrainingEnvs(plan, brain.metadata.seed)
     brain.attach("arena", arena)
     with contextlib.ExitStack() as stack:
-        journal = stack.enter_context(contextlib.closing(Journal(plan, brain, limits.started)))
+        journal = stack.enter_context(contextlib.closing(RunLogger(plan, brain, limits.started)))
         if not (brain.resumed and arena.games.resumes_exactly):
             brain.setInitState(arena.games.frames())
         if not brain.resumed:
@@ -104,4 +109,4 @@ def _sit(plan: Plan, brain: "BrainDQN", limits: "Limits", stops: list[int], head
             brain, arena, journal, limits, report, lambda: bool(stops) or window_closed()
         )
         plan.program.loop(brain, session)
-    return journal.told(journal.best_rank and brain.keeper.folder.network().about.rank)
+    return journal.told(journal.best_rank and brain.checkpointer.folder.network().metadata.rank)

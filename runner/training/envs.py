@@ -7,12 +7,12 @@ import numpy as np
 
 from brain import UserError
 from game.base import Outcome
-from runner.plan import Plan
+from runner.config import RunConfig
 from runner.seeds import Use, seed_for
 
 
-class Arena:
-    def __init__(self, plan: Plan, seed: int) -> None:
+class TrainingEnvs:
+    def __init__(self, plan: RunConfig, seed: int) -> None:
         self._training, count = plan.training, plan.training.games
         self.games = plan.make_games(count, seed_for(Use.TRAINING, seed))
         if plan.training.rewind_share and not self.games.has_array_state:

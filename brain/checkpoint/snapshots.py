@@ -10,9 +10,9 @@ import h5py
 import hdf5plugin
 import numpy as np
 
-from brain.backend import tf
+from brain.backend.tensorflow import tf
+from brain.checkpoint.run_folder import STATE_FILE, TENSORFLOW_PREFIX, Files
 from brain.errors import DivergedError
-from brain.run_folder import STATE_FILE, TENSORFLOW_PREFIX, Files
 
 Variables = dict[str, list[tf.Variable]]
 CHUNK_BYTES = 1 << 20

@@ -8,7 +8,7 @@ import numpy as np
 import pygame
 
 from brain import frames
-from runner.show import NetworkShow, Show
+from runner.ui.viewer import NetworkViewer, Viewer
 
 BACK, WHITE, GREY, GOLD, BLUE = "#171a26", "#f0f2f7", "#949bb0", "#ffc83c", "#5a9be6"
 MARGIN, HEADER, LINE, PANEL, TILE = 16, 44, 20, 328, 160
@@ -29,7 +29,7 @@ def write(
 
 
 class Screen:
-    def __init__(self, show: Show, footer: Sequence[str] = (), panel: bool = True) -> None:
+    def __init__(self, show: Viewer, footer: Sequence[str] = (), panel: bool = True) -> None:
         self._show, self._footer = show, footer
         shape = np.array(show.picture().shape[:2])
         width, height = (shape * min(LARGEST_GAME / shape)).astype(int).tolist()
@@ -63,7 +63,9 @@ class Screen:
             write(canvas, hint, 22, WHITE, center=(banner.centerx, banner.top + 54))
         return header.union(self.game)
 
-    def draw_brain(self, canvas: pygame.Surface, show: NetworkShow, saliency: bool = False) -> None:
+    def draw_brain(
+        self, canvas: pygame.Surface, show: NetworkViewer, saliency: bool = False
+    ) -> None:
         """The last four frames, and a bar for each action's Q-value."""
         title = "Red: what sways this decision" if saliency else "What the brain sees, oldest first"
         write(canvas, title, topleft=self.panel.topleft)
@@ -73,7 +75,7 @@ class Screen:
             place = pygame.Rect(0, 0, *pixels.shape[:2]).fit(tile.move(self.panel.topleft))
             _draw_pixels(canvas, pixels, place, smooth=False)
 
-        q_values, top = show.player.q_values(), self.panel.top + 2 * (TILE + 8) + LINE
+        q_values, top = show.actor.q_values(), self.panel.top + 2 * (TILE + 8) + LINE
         write(canvas, "Q-values: the reward that it expects", topleft=(self.panel.left, top))
         height = min(26, (self.panel.bottom - top - LINE) // len(q_values))
         low, high = min(0, *q_values.tolist()), max(1, *q_values.tolist())
@@ -119,14 +121,14 @@ def _draw_pixels(
     pygame.surfarray.blit_array(canvas.subsurface(place), pixels)
 
 
-def _brain_pictures(show: NetworkShow, saliency: bool) -> list[np.ndarray]:
-    player, depth = show.player, show.player.settings.stack_depth
-    state = frames.unpack(player.stacks, player.settings)[0]
-    heat = player.q_function.saliency(player.stacks)[0] if saliency else np.zeros(state.shape)
+def _brain_pictures(show: NetworkViewer, saliency: bool) -> list[np.ndarray]:
+    actor, depth = show.actor, show.actor.settings.stack_depth
+    state = frames.unpack(actor.stacks, actor.settings)[0]
+    heat = actor.q_function.saliency(actor.stacks)[0] if saliency else np.zeros(state.shape)
     heat = heat / (heat.max() or 1)
     pictures = []
     for frame, glow in zip(np.split(state, depth, -1), np.split(heat, depth, -1), strict=True):
-        if player.settings.frame_type == "binary":  # several planes become shades of grey
+        if actor.settings.frame_type == "binary":  # several planes become shades of grey
             shades = np.linspace(235, 70, frame.shape[-1])[::-1]
             frame = (frame * shades).max(axis=-1, keepdims=True)
         share = glow.max(axis=-1, keepdims=True)

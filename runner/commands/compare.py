@@ -19,13 +19,14 @@ import psutil
 from rich.console import Console
 from rich.table import Table
 
-from brain import UserError, signals
-from brain.run_folder import RunFolder
-from runner import console, plotting
+from brain import UserError
+from brain.checkpoint import signals
+from brain.checkpoint.run_folder import RunFolder
+from runner.config import RunConfig, asked_for
 from runner.evaluation import headline
-from runner.logs import read_metrics
-from runner.plan import Plan, asked_for
 from runner.program import Program
+from runner.training.logs import read_metrics
+from runner.ui import console, plotting
 
 DEFAULT_MINUTES, MAX_RUNS = 2.0, 500
 RUN_BYTES = 2e9
@@ -44,12 +45,12 @@ class Job:
     process: "subprocess.Popen[str] | None" = None
     evaluating: bool = False
 
-    def check_comparable(self, plan: Plan) -> None:
+    def check_comparable(self, plan: RunConfig) -> None:
         """A run that is here already must be this one, stopped on its way."""
-        if about := RunFolder(self.folder).description():
-            too_many_steps = about.step >= (self.steps or math.inf) + about.games
+        if metadata := RunFolder(self.folder).description():
+            too_many_steps = metadata.step >= (self.steps or math.inf) + metadata.games
             too_long = self._minutes_spent() > (self.minutes or math.inf) + 0.25
-            if too_many_steps or too_long or Plan.saved(plan.program, about, {}) != plan:
+            if too_many_steps or too_long or RunConfig.saved(plan.program, metadata, {}) != plan:
                 raise UserError(
                     f"{self.folder} holds a run with other settings or a larger budget, so the "
                     "comparison would not be equal. Use another --dir."
@@ -129,7 +130,7 @@ def compare(
     for label, recipe, settings in _variants(names, assignments, variations):
         if (len(rows) + 1) * len(seeds) > MAX_RUNS:
             raise UserError(f"That is more than {MAX_RUNS} runs. Compare fewer things at a time.")
-        plan = Plan.new(program, asked_for(program, recipe, config, settings, flags))
+        plan = RunConfig.new(program, asked_for(program, recipe, config, settings, flags))
         folder = folder or Path(f"{program.default_folder(plan.options)}-compare")
         place = folder / re.sub(r"[^\w=.,+-]", "_", " ".join([recipe, *settings]))
         arguments = [*shared, f"--recipe={recipe}", *(f"--set={each}" for each in settings)]

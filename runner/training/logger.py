@@ -10,18 +10,19 @@ from collections.abc import Callable
 from typing import Any
 
 from brain import BrainDQN
-from brain.network_folder import SavedNetwork
-from runner import evaluation, logs
-from runner.plan import Plan
+from brain.checkpoint.saved_network import SavedNetwork
+from runner import evaluation
+from runner.config import RunConfig
 from runner.seeds import Use, seed_for
+from runner.training import logs
 
 log = logging.getLogger(__name__)
 FIRST_EARLY_STEP = 4000
 
 
-class Journal:
-    def __init__(self, plan: Plan, brain: BrainDQN, started: float) -> None:
-        self._plan, self._brain, self._folder = plan.plain(), brain, brain.keeper.folder
+class RunLogger:
+    def __init__(self, plan: RunConfig, brain: BrainDQN, started: float) -> None:
+        self._plan, self._brain, self._folder = plan.plain(), brain, brain.checkpointer.folder
         self._started = started  # by `time.time()`, as if the run had never been stopped
         self._step = -1  # the last one that was looked at
         self._recent: collections.deque[float] = collections.deque(maxlen=100)
@@ -32,12 +33,12 @@ class Journal:
             brain.attach(name, table)
             table.open(brain.timeStep)
         best = self._folder.best
-        self.best_rank = SavedNetwork.read(best).about.rank if best.exists() else ()
+        self.best_rank = SavedNetwork.read(best).metadata.rank if best.exists() else ()
         actions = evaluation.random_play(brain.actions)
         self.random_score = self._evaluate(actions, lambda: None).rank[1]
         self._events = None
         if importlib.util.find_spec("tensorboard"):
-            from runner.events import Events
+            from runner.training.events import Events
 
             self._events = Events(self._folder.path / "tensorboard", brain.timeStep)
 
@@ -59,27 +60,27 @@ class Journal:
         early = (FIRST_EARLY_STEP * 2**n // 2 if n else 0 for n in range(training.early_networks))
         with self._folder.saving():
             if any(before < mark <= step for mark in early):
-                self._brain.keeper.network().write(self._folder.path / "early" / str(step))
+                self._brain.checkpointer.network().write(self._folder.path / "early" / str(step))
             if rank:
                 self._keep_if_best(rank)
             if rank or max(before, 0) // training.log_every < step // training.log_every:
                 self._write_row(*(rank or (math.nan, math.nan)))
         self._step = step
-        self._brain.keeper.unsaved |= step != before
+        self._brain.checkpointer.unsaved |= step != before
 
     def conclude(self, meanwhile: Callable[[], None]) -> None:
         """Let the last network compete with the best, or all learned since then would go unused.
 
         Its rank goes into the checkpoint and nowhere else, so stopping changes no later result.
         """
-        if self.best_rank and self._brain.keeper.unsaved:
+        if self.best_rank and self._brain.checkpointer.unsaved:
             rank = self._evaluate(self._brain.trainer.learner.average, meanwhile).rank
-            self._brain.keeper.save(rank)
+            self._brain.checkpointer.save(rank)
 
     def _evaluate(
         self, q_values: evaluation.QValues, meanwhile: Callable[[], None]
     ) -> evaluation.Results:
-        training, seed = self._plan.training, seed_for(Use.CHOOSING_BEST, self._brain.about.seed)
+        training, seed = self._plan.training, seed_for(Use.CHOOSING_BEST, self._brain.metadata.seed)
         games, steps = training.eval_games, training.eval_steps
         return evaluation.evaluate(
             self._plan, q_values, games, seed, steps, after_step=lambda _: meanwhile()
@@ -88,7 +89,7 @@ class Journal:
     def _keep_if_best(self, rank: tuple[float, float]) -> None:
         is_best = rank >= self.best_rank  # a tie goes to the newer
         if is_best:
-            self._brain.keeper.network(rank).write(self._folder.best)
+            self._brain.checkpointer.network(rank).write(self._folder.best)
             self.best_rank = rank
         verdict = ", the best so far" * is_best
         log.debug("Decision %d evaluates at %s%s.", self._brain.timeStep, self.told(rank), verdict)

@@ -1,0 +1,1 @@
+"""What keeps it: the run folder, saved networks, locks, signals and migrations."""

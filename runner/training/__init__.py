@@ -1,0 +1,1 @@
+"""What goes on around a training loop: its limits, its environments and its logs."""
