@@ -1,7 +1,8 @@
 """What every game offers: many games side by side, and one game with a full screen."""
 
 import abc
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ class GameOptions(BaseModel):
     )
     FLAGS: ClassVar[tuple[str, ...]] = ()  # these have a flag, and a run cannot change them
     TRAINING_ONLY: ClassVar[tuple[str, ...]] = ()  # evaluation puts these back to their defaults
+    OF_FORMAT_1: ClassVar[dict[str, Any]] = {}  # what runs of format 1 did, and did not save
 
     @classmethod
     def spelt_out(cls, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -53,12 +55,15 @@ class BaseGames(abc.ABC):
     """`n` games side by side. All that changes is in `state`: arrays with one row per game."""
 
     Options: ClassVar[type[GameOptions]] = GameOptions
+    title: ClassVar[str] = ""  # from `load_games`: a name for the run's folder
+    source_file: ClassVar[Path | None] = None  # from `load_games`: the file that the user named
     action_names: ClassVar[tuple[str, ...]]
+    training_options: ClassVar[dict[str, Any]] = {}  # values of TRAINING_ONLY options to train with
     keys: ClassVar[dict[str, int]] = {}  # pygame's names for keys, and the actions that they mean
     frames_per_second: ClassVar[float] = 30  # a person's speed
     can_win: ClassVar[bool] = False
     score_unit: ClassVar[str] = ""  # "pipes" gives --max-pipes and pipes per death
-    x_first: ClassVar[bool] = True  # whether frames are indexed [x, y], as pygame has it
+    x_first = True  # whether frames are indexed [x, y], as pygame has it
     has_array_state: ClassVar[bool] = True
     can_rewind: ClassVar[bool] = False
     repeats_action = True  # whether skipped frames play the action again, or action 0
@@ -112,7 +117,7 @@ class BaseGames(abc.ABC):
 
     @abc.abstractmethod
     def frames(self) -> np.ndarray:
-        """What the brain sees of each game: `preprocess(screen(i))`, drawn straight at 80x80."""
+        """What the brain sees of each game. Our own draw `preprocess(screen(i))` at 80x80."""
 
     @abc.abstractmethod
     def screen(self, index: int = 0) -> np.ndarray:
@@ -122,9 +127,16 @@ class BaseGames(abc.ABC):
     def picture(self, index: int = 0, progress: float = 1.0) -> np.ndarray:
         """One game as people see it, RGB and x first, `progress` of the way through its step."""
 
-    def steer(self, wish: int | None) -> tuple[int, int | None]:
-        """From a person's last key, the action to play now and the wish that remains."""
-        return wish or 0, None
+    def steer(self, wish: int | None, held: Collection[str] = ()) -> tuple[int, int | None]:
+        """From a person's last key and those still down: the action, and the wish that remains."""
+        if wish is None and self.repeats_action:
+            wish = next((action for key, action in self.keys.items() if key in held), None)
+        has_idle_action = 0 not in self.keys.values()  # if not, the last action goes on
+        return wish or 0, None if has_idle_action else wish
+
+    def lost_only_a_life(self) -> np.ndarray:
+        """Between `step` and `reset`: the games whose ending is for learning only. They go on."""
+        return np.zeros(self.n, bool)
 
     def rewind(self, index: int, earlier_state: Mapping[str, Any]) -> None:
         """If `can_rewind`: put one game back to where it was in an `export_state`."""
@@ -136,6 +148,9 @@ class BaseGames(abc.ABC):
         """Drop the games where `mask` is false."""
         self.state = {name: rows[mask] for name, rows in self.state.items()}
         self.n = len(self.state["rng"])
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of whatever the games hold. They cannot be played afterwards."""
 
     def export_state(self) -> dict[str, Any]:
         return {name: rows.copy() for name, rows in self.state.items()}

@@ -1,7 +1,7 @@
-"""Gymnasium, both ways. Needs the `gymnasium` extra.
+"""Gymnasium, both ways.
 
-Importing this registers FlappyBird-v0 and Pacman-v0, so `gymnasium.make("game.gym:Pacman-v0")`
-works. `GymGame` goes the other way, and gives any environment a `frame_step`.
+Importing this registers our games, so `gymnasium.make("game.gym:BrainDQN/Pacman-v0")` works.
+`GymGame` goes the other way, and gives any environment a `frame_step`.
 """
 
 from typing import Any
@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from game import flappy_bird, pacman
+from game.adapters import controls, finding, screens
+from game.adapters.envs import discrete_actions
 from game.base import BaseGames
 
 
@@ -22,6 +24,7 @@ class GameEnv(gymnasium.Env[np.ndarray, np.int64]):
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
         self.render_mode = render_mode
         self._games = self.Games(1, **options)
+        self.action_names, self.keys = self.Games.action_names, self.Games.keys
         self.action_space = gymnasium.spaces.Discrete(len(self._games.action_names))
         self.observation_space = gymnasium.spaces.Box(0, 255, self._frame().shape, np.uint8)
 
@@ -45,32 +48,44 @@ class GameEnv(gymnasium.Env[np.ndarray, np.int64]):
         return frame * np.uint8(255) if frame.dtype == np.bool_ else frame
 
 
-def _register(name: str, games: type[BaseGames]) -> None:
-    metadata = {"render_modes": ["rgb_array"], "render_fps": games.frames_per_second}
-    env: Any = type(name, (GameEnv,), {"Games": games, "metadata": metadata})
-    gymnasium.register(f"{name}-v0", env)
+class FlappyBirdEnv(GameEnv):
+    Games = flappy_bird.Games
+    metadata = {"render_modes": ["rgb_array"], "render_fps": Games.frames_per_second}  # noqa: RUF012
 
 
-_register("FlappyBird", flappy_bird.Games)
-_register("Pacman", pacman.Games)
+class PacmanEnv(GameEnv):
+    Games = pacman.Games
+    metadata = {"render_modes": ["rgb_array"], "render_fps": Games.frames_per_second}  # noqa: RUF012
+
+
+for _name in ("FlappyBird", "Pacman"):
+    for _id in (f"BrainDQN/{_name}-v0", f"{_name}-v0"):  # the second is version 0.1's
+        if _id not in gymnasium.registry:
+            gymnasium.register(_id, f"game.gym:{_name}Env")
 
 
 class GymGame:
-    """An environment with discrete actions, played from what it renders."""
+    """An environment with discrete actions, by its id or ready made, played from its pictures."""
 
-    def __init__(self, name: str, seed: int | None = None, **options: Any) -> None:
-        self._env: Any = gymnasium.make(name, render_mode="rgb_array", **options)
-        if not isinstance(self._env.action_space, gymnasium.spaces.Discrete):
-            raise ValueError(
-                f"A DQN needs discrete actions, and {name} has {self._env.action_space}."
-            )
-        self._env.reset(seed=seed)
+    def __init__(self, name: str | gymnasium.Env, seed: int | None = None, **options: Any) -> None:
+        env = (
+            finding.make_env(finding.find_spec(name), **options) if isinstance(name, str) else name
+        )
+        self._env, self._actions = env, discrete_actions(env)
+        self.action_names = controls.action_names(env.unwrapped, int(self._actions.n))
+        renders = env.render_mode == "rgb_array"
+        self._picture_in = None if renders else screens.observation_reader(env)
+        self._observation, _ = env.reset(seed=seed)
         self.truncated = False
 
+    def screen(self) -> np.ndarray:
+        picture = self._picture_in(self._observation) if self._picture_in else self._env.render()
+        return screens.as_screen(screens.as_array(picture))
+
     def frame_step(self, action: ArrayLike) -> tuple[np.ndarray, float, bool]:
-        number = self._env.action_space.start + np.argmax(action)
-        _, reward, terminal, truncated, _ = self._env.step(int(number))
+        number = self._actions.start + np.argmax(action)
+        self._observation, reward, terminal, truncated, _ = self._env.step(int(number))
         self.truncated = truncated and not terminal
         if terminal or truncated:
-            self._env.reset()
-        return self._env.render(), float(reward), terminal or truncated
+            self._observation, _ = self._env.reset()
+        return self.screen(), float(reward), terminal or truncated

@@ -1,7 +1,7 @@
 """Pac-Man for many games, and for one."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, ClassVar, Literal
 
 import cv2
@@ -160,7 +160,7 @@ class Games(BaseGames):
         own = cells[: game["width"], : game["height"]]  # a random maze fills a part of its array
         return scenery.picture(own, self._actors(index), progress, cells.shape)
 
-    def steer(self, wish: int | None) -> tuple[int, int | None]:
+    def steer(self, wish: int | None, held: Collection[str] = ()) -> tuple[int, int | None]:
         """He keeps going, and takes the turn that was asked for as soon as there is one."""
         cells, pacman = self.state["cells"][0], self.state["actors"][0, 0]
         heading = int(pacman["heading"])

@@ -1,0 +1,1 @@
+"""The plumbing behind `game.outside`, which lets other people's games run as they are written."""

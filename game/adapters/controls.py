@@ -1,0 +1,73 @@
+"""The names of an outside game's actions, and the keys that play them."""
+
+import enum
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pygame
+
+from game.errors import GameError
+
+KEYS_BY_ACTION = {
+    "left": ("left", "west"),
+    "right": ("right", "east"),
+    "up": ("up", "north", "forward"),
+    "down": ("down", "south"),
+    "space": ("fire", "shoot", "jump", "flap"),
+}
+_KEY_NAMES = {getattr(pygame, f"K_{name.upper()}"): name for name in KEYS_BY_ACTION}
+
+
+def action_names(game: Any, count: int | None = None) -> tuple[str, ...]:
+    """`count` is the size of a Gymnasium environment's action space."""
+    if hasattr(game, "action_names") or count is None:
+        return checked_names(getattr(game, "action_names", None), count)
+    if hasattr(game, "get_action_meanings"):
+        return checked_names([name.lower() for name in game.get_action_meanings()], count)
+    actions: Any = getattr(game, "actions", None)
+    if isinstance(actions, enum.EnumType) and len(actions) == count:
+        return tuple(name.lower() for name in actions.__members__)[:count]
+    return checked_names([str(number) for number in range(count)])
+
+
+def checked_names(names: Any, count: int | None = None) -> tuple[str, ...]:
+    if isinstance(names, str) or not hasattr(names, "__len__") or len(names) < 2:
+        raise GameError(
+            'The game needs action_names with two names or more, such as ("left", "right").'
+        )
+    if count not in (None, len(names)):
+        raise GameError(f"The game has {count} actions, but {len(names)} action names.")
+    return tuple(map(str, names))
+
+
+def keys_of(game: Any, names: Sequence[str]) -> dict[str, int]:
+    """The game's own keys, else those that its actions' names suggest, else digits."""
+    if isinstance(getattr(game, "keys", None), Mapping) and game.keys:
+        own = game.keys.items()
+        if all(isinstance(key, str) and type(action) is int for key, action in own):
+            return checked_keys(game.keys, names)
+    keys = {}
+    if hasattr(game, "get_keys_to_action"):
+        for chord, action in game.get_keys_to_action().items():
+            chord = chord if isinstance(chord, tuple) else (chord,)
+            if len(chord) == 1:
+                code = ord(chord[0]) if isinstance(chord[0], str) else chord[0]
+                keys[_KEY_NAMES.get(code) or chr(code % 128)] = int(action)
+    if not keys:
+        for action, name in enumerate(names):
+            words = name.lower().replace("_", " ").split()
+            for key, meanings in KEYS_BY_ACTION.items():
+                if set(words) & set(meanings):
+                    keys.setdefault(key, action)
+    first = 1 if keys else 0  # beside named keys, action 0 is what no key means
+    without_key = [a for a in range(first, min(len(names), 10)) if a not in keys.values()]
+    return keys | {str(action): action for action in without_key}
+
+
+def checked_keys(keys: Mapping[str, int], names: Sequence[str]) -> dict[str, int]:
+    for key, action in keys.items():
+        if action not in range(len(names)):
+            raise GameError(
+                f"The key {key!r} means action {action}, but there are {len(names)} action names."
+            )
+    return dict(keys)

@@ -1,0 +1,131 @@
+"""Atari games, by the protocol of Gymnasium's `ALE/*-v5`. Needs the `atari` extra.
+
+That is: sticky actions, four frames a decision, the minimal action set, and a score that is the
+raw sum over all lives (Machado et al. 2018, Revisiting the Arcade Learning Environment).
+"""
+
+import collections
+from collections.abc import Collection, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from ale_py import ALEInterface, ALEState, LoggerMode, roms
+from pydantic import Field
+
+from game.adapters.vector import ScreenEnv, VectorGames
+from game.base import GameOptions
+from game.errors import GameError
+
+FRAMES_PER_DECISION, MOST_FRAMES = 4, 108_000  # 30 minutes of play
+NOOP = 0
+JOYSTICK = {"up": "up", "down": "down", "left": "left", "right": "right", "space": "fire"}
+
+# Loading a ROM is slow, so the emulators of finished games wait here, with their first state.
+_spare: dict[str, list[tuple[ALEInterface, ALEState]]] = collections.defaultdict(list)
+
+
+class Options(GameOptions):
+    TRAINING_ONLY = ("clip_rewards", "life_ends")
+
+    sticky: float = Field(0.25, ge=0, le=1)
+    """The chance, in each frame, that the joystick stays as it was. 0 is the older protocol."""
+    clip_rewards: bool = False
+    """Learn from each reward's sign only. The score is not clipped."""
+    life_ends: bool = False
+    """Learn from a lost life as from an ending. The game itself goes on."""
+
+
+class AtariEnv(ScreenEnv):
+    def __init__(self, rom: str, seed: int, options: Options) -> None:
+        self._rom, self._options, self._rng = rom, options, np.random.default_rng(seed)
+        self.ale, self._power_on = _spare[rom].pop() if _spare[rom] else _emulator(rom)
+        self.ale.restoreState(self._power_on)
+        self.actions = self.ale.getMinimalActionSet()
+        self._codes = [action.value for action in self.actions]
+        super().__init__(len(self.actions))
+        self._restart()
+
+    @property
+    def lost_only_a_life(self) -> bool:
+        return self.terminal and not self.ale.game_over()
+
+    def _restart(self) -> None:
+        if not self.lost_only_a_life:
+            self.ale.reset_game()
+            self.screen, self.score, self._joystick = None, 0.0, NOOP
+
+    def play(self, action: int) -> float:
+        ale, lives, reward = self.ale, self.ale.lives(), 0
+        # The emulator could do the sticking, but its saved states leave the joystick out.
+        for chance in self._rng.random(FRAMES_PER_DECISION).tolist():
+            if chance >= self._options.sticky:
+                self._joystick = self._codes[action]
+            reward += ale.act(self._joystick)
+        self.screen = None
+        self.score += reward
+        lost_life = self._options.life_ends and 0 < ale.lives() < lives
+        self.terminal = ale.game_over(with_truncation=False) or lost_life
+        self.truncated = ale.game_truncated() and not self.terminal
+        return min(max(reward, -1), 1) if self._options.clip_rewards else reward
+
+    def _draw(self) -> np.ndarray:
+        return self.ale.getScreenRGB()
+
+    def export_state(self) -> dict[str, Any]:
+        emulator = np.frombuffer(self.ale.cloneState(include_rng=True).serialize(), np.uint8)
+        sticking = [self._joystick, self._rng.bit_generator.state]
+        return super().export_state() | {"emulator": emulator, "sticking": sticking}
+
+    def restore_state(self, state: Mapping[str, Any]) -> None:
+        super().restore_state(state)
+        self.ale.restoreState(ALEState(state["emulator"].tobytes()))
+        self._joystick, self._rng.bit_generator.state = state["sticking"]
+
+    def shut_down(self) -> None:
+        _spare[self._rom].append((self.ale, self._power_on))
+
+
+class AtariGames(VectorGames):
+    Options = Options
+    training_options: ClassVar = {"clip_rewards": True, "life_ends": True}
+    frames_per_second = 60 / FRAMES_PER_DECISION
+    rom: ClassVar[str]
+
+    def _make_env(self, seed: int) -> AtariEnv:
+        return AtariEnv(self.rom, seed, self.options)
+
+    def lost_only_a_life(self) -> np.ndarray:
+        return np.array([env.lost_only_a_life for env in self.envs])
+
+    def steer(self, wish: int | None, held: Collection[str] = ()) -> tuple[int, int | None]:
+        """Keys add up, as on a joystick: Up, Left and Space are the action "upleftfire"."""
+        down = [key for key in JOYSTICK if key in held or self.keys.get(key, -1) == wish]
+        name = "".join(JOYSTICK[key] for key in down)
+        if name in self.action_names:
+            return self.action_names.index(name), None
+        return super().steer(wish, held)
+
+
+def games_for(rom: str, title: str) -> type[AtariGames]:
+    env = AtariEnv(rom, 0, Options())
+    names = tuple(action.name.lower() for action in env.actions)
+    env.shut_down()
+    keys = {}
+    for key, part in JOYSTICK.items():
+        if having_it := [name for name in names if part in name]:
+            keys[key] = names.index(min(having_it, key=len))
+    attributes = {"rom": rom, "title": title, "action_names": names, "keys": keys}
+    return type("Games", (AtariGames,), attributes)
+
+
+def _emulator(rom: str) -> tuple[ALEInterface, ALEState]:
+    path = roms.get_rom_path(rom)
+    if path is None:
+        raise GameError(f"This ale-py has no ROM for {rom}. Install it again, from PyPI.")
+    ALEInterface.setLoggerMode(LoggerMode.Error)  # or it prints a banner
+    ale = ALEInterface()
+    ale.setInt("random_seed", 0)
+    ale.setFloat("repeat_action_probability", 0.0)
+    ale.setInt("max_num_frames_per_episode", MOST_FRAMES)
+    ale.loadROM(path)
+    return ale, ale.cloneState(include_rng=True)

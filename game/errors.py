@@ -1,0 +1,5 @@
+"""The error for a game that cannot be played as it is."""
+
+
+class GameError(ValueError):
+    """Its message is one line, which says what is wrong with the game or with its name."""
