@@ -64,7 +64,6 @@ class BaseGames(abc.ABC):
     can_win: ClassVar[bool] = False
     score_unit: ClassVar[str] = ""  # "pipes" gives --max-pipes and pipes per death
     x_first = True  # whether frames are indexed [x, y], as pygame has it
-    has_array_state: ClassVar[bool] = True
     can_rewind: ClassVar[bool] = False
     repeats_action = True  # whether skipped frames play the action again, or action 0
     resumes_exactly = True  # whether `export_state` holds all that there is

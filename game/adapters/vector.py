@@ -77,7 +77,6 @@ class VectorGames(BaseGames):
     """Its frames are the screens as they are, rows first."""
 
     x_first = False
-    has_array_state = False
 
     def _around_calls(self) -> contextlib.AbstractContextManager[None]:
         return contextlib.nullcontext()
