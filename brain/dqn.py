@@ -1,32 +1,28 @@
-"""BrainDQN: a player that also explores, remembers, learns and saves."""
+"""BrainDQN: it acts, stores what happened, and learns from it."""
 
-import contextlib
 import logging
 import os
-import secrets
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from brain import schedules
 from brain.actor import Actor
+from brain.backend import arguments
 from brain.backend.q_function import NetworkBuilder, QFunction
 from brain.backend.tensorflow import choose_device, keras
-from brain.checkpoint import signals
-from brain.checkpoint.checkpointer import Checkpointer, Part, take_over
-from brain.checkpoint.run_folder import RunFolder
-from brain.checkpoint.saved_network import Metadata, SavedNetwork
-from brain.errors import DivergedError, UserError
-from brain.replay import Decision
-from brain.settings import FIXED, Settings, changes, check_memory, validated
-from brain.trainer import Trainer
+from brain.checkpoint.checkpointer import Checkpointer, Part, ReadOnly
+from brain.checkpoint.opening import open_network, open_run
+from brain.learner import Learner
+from brain.replay import PrioritizedReplay, Replay
+from brain.settings import Settings
 
 log = logging.getLogger(__name__)
 
 
-class BrainDQN(Actor):
+class BrainDQN:
     """A Deep Q-Network. Call `setInitState` once, then `getAction` and `setPerception` in turn.
 
     actions    how many actions the game has
@@ -51,41 +47,94 @@ class BrainDQN(Actor):
         network: NetworkBuilder | None = None,
         notes: Mapping[str, Any] | None = None,
     ) -> None:
-        self.learns, self.device = learn, choose_device()
-        folder = RunFolder(Path(directory).expanduser())
-        facts: dict[str, Any] = {"actions": actions, "own_network": network is not None}
+        self.actions, self.games, self.learns, self.device = actions, games, learn, choose_device()
+        facts = {"actions": actions, "own_network": network is not None}
+        self.checkpointer: Checkpointer | ReadOnly = ReadOnly()
         if not learn:
-            saved = folder.network()
-            self.metadata = _describe(saved.metadata, config, facts)
-            super().__init__(
-                QFunction.load(SavedNetwork(self.metadata, saved.weights), network), actions, games
-            )
-            self._decisions_played = saved.metadata.step
+            saved = open_network(directory, config, facts)
+            self.metadata, self.timeStep = saved.metadata, saved.metadata.step
+            self._make_actor(QFunction.load(saved, network))
             return
 
-        take_over(folder.path)
-        earlier = folder.description()
-        self.resumed = earlier is not None
-        facts |= {"games": 1 if games is None else games} | ({"notes": notes} if notes else {})
-        if earlier is None:
-            facts["seed"] = secrets.randbits(31) if seed is None else seed
-        elif seed not in (None, earlier.seed):
-            log.warning("This run keeps its seed, %d: a seed is for a new run.", earlier.seed)
-        self.metadata = _describe(earlier, config, facts)
-        check_memory(self.metadata.settings)
-
-        self._trainer = Trainer(self.metadata, network)
-        super().__init__(self._trainer.learner.online, actions, games)
-        self._checkpointer = Checkpointer(
-            folder.path, self.metadata, self._trainer, self, self.resumed
-        )
+        folder, self.metadata, self.resumed = open_run(directory, config, facts, games, seed, notes)
+        self.timeStep = 0  # decisions so far, summed over the games
+        kind = PrioritizedReplay if self.settings.prioritized else Replay
+        self.replay = kind(self.settings, self.metadata.games)
+        self.learner = Learner(self.metadata, network)
+        self._make_actor(self.learner.online)
+        self._frames_vary = self._warned = False
+        self.checkpointer = Checkpointer(folder, self.metadata, self.learner, self, self.resumed)
         start = f"Resumed at decision {self.timeStep:,}" if self.resumed else "A new run"
         log.info("%s, with seed %d, on the %s.", start, self.metadata.seed, self.device)
 
+    def _make_actor(self, q_function: QFunction) -> None:
+        # With games side by side every call is a decision: the games skip the frames.
+        skipping = 1 if self.games else self.settings.frames_per_action
+        self.actor = Actor(q_function, self.settings, skipping)
+
+    def setInitState(self, frame: ArrayLike) -> None:
+        """Begin with the first frame of a game. A game in progress counts as truncated."""
+        packed = self._packed(frame)
+        with self.checkpointer.changing():
+            self.actor.begin(packed)
+            if self.learns:
+                self.replay.start(packed)
+
+    def getAction(self) -> np.ndarray:
+        """The next action, one-hot."""
+        rng = schedules.rng_for(self.metadata.seed, schedules.Purpose.EXPLORE, self.timeStep)
+        return self._shaped(arguments.one_hot(self.actor.choose(self.epsilon, rng), self.actions))
+
+    def setPerception(
+        self,
+        frame: ArrayLike,
+        action: ArrayLike,
+        reward: ArrayLike,
+        terminal: ArrayLike,
+        truncated: ArrayLike = False,
+    ) -> None:
+        """Tell what `action` led to. After an ending, `frame` is the next game's first."""
+        packed = self._packed(frame)
+        step = arguments.step(action, reward, terminal, truncated, self.actions, self.games)
+        with self.checkpointer.changing():
+            decision = self.actor.perceive(packed, step)
+            if decision is None:  # a skipped frame
+                return
+            updates_before = schedules.updates_by(self.settings, self.timeStep)
+            self.timeStep += len(packed)
+            if self.learns:
+                self.replay.store(decision, packed)
+                updates_due = schedules.updates_by(self.settings, self.timeStep) - updates_before
+                if self._sees_something(packed, updates_due):
+                    for _ in range(updates_due):
+                        self.learner.update(self.replay)
+                self.checkpointer.save_if_due()
+
+    def trainQNetwork(self) -> None:
+        """Make one update now, besides those that `setPerception` makes."""
+        self.checkpointer.check_open()
+        with self.checkpointer.changing():
+            if not self.learner.update(self.replay):
+                raise RuntimeError("There is nothing to learn from yet: call setPerception first.")
+            self.actor.forget_q_values()
+
+    def _sees_something(self, packed: np.ndarray, updates_due: int) -> bool:
+        self._frames_vary = self._frames_vary or (packed != self.replay.ring.frames[0, 0]).any()
+        if updates_due and not (self._frames_vary or self._warned):
+            self._warned = True
+            log.warning(
+                "Every frame so far has been the same constant picture, which teaches nothing. "
+                "If the game's background is lit, give preprocess a threshold or invert=True."
+            )
+        return self._frames_vary or packed.min() != packed.max()  # a blank one is worth no update
+
+    def q_values(self) -> np.ndarray:
+        """The Q-values that `getAction` chooses by."""
+        return self._shaped(self.actor.q_values().copy())
+
     @property
-    def timeStep(self) -> int:
-        """Decisions so far, summed over the games."""
-        return self._trainer.decisions if self.learns else self._decisions_played
+    def settings(self) -> Settings:
+        return self.metadata.settings
 
     @property
     def epsilon(self) -> float:
@@ -95,67 +144,13 @@ class BrainDQN(Actor):
     @property
     def model(self) -> keras.Model:
         """The network that acts."""
-        return self.q_function.model
+        return self.actor.q_function.model
 
-    @property
-    def trainer(self) -> Trainer:
-        """The replay, the learner and their figures."""
-        self._check_learns()
-        return self._trainer
+    def _packed(self, frame: ArrayLike) -> np.ndarray:
+        return self.actor.pack(arguments.frames(frame, self.settings, self.games))
 
-    @property
-    def checkpointer(self) -> Checkpointer:
-        """The run's folder and its checkpoints."""
-        self._check_learns()
-        return self._checkpointer
-
-    def _check_learns(self) -> None:
-        if not self.learns:
-            raise RuntimeError("A brain made with learn=False neither trains nor saves.")
-
-    def _begin(self, packed: np.ndarray) -> None:
-        with self._changing():
-            super()._begin(packed)
-            if self.learns:
-                self._trainer.replay.start(packed)
-
-    def _choose(self) -> np.ndarray:
-        """Epsilon-greedy: mostly the best action, and now and then any."""
-        best = super()._choose()
-        rng = schedules.rng_for(self.metadata.seed, schedules.Purpose.EXPLORE, self.timeStep)
-        explore = rng.random(len(best)) < self.epsilon
-        return np.where(explore, rng.integers(self.actions, size=len(best)), best)
-
-    def _conclude(self, decision: Decision, packed: np.ndarray) -> None:
-        with self._changing():
-            super()._conclude(decision, packed)
-            if self.learns:
-                self._trainer.store(decision, packed)
-                self._checkpointer.save_if_due()
-            else:
-                self._decisions_played += len(packed)
-
-    def trainQNetwork(self) -> None:
-        """Make one update now, besides those that `setPerception` makes."""
-        with self._changing():
-            if not self.trainer.update():
-                raise RuntimeError("There is nothing to learn from yet: call setPerception first.")
-            self._q_values = None
-
-    @contextlib.contextmanager
-    def _changing(self) -> Iterator[None]:
-        """Ctrl-C waits for the block, so that what is saved on the way out is whole."""
-        if not self.learns:
-            yield
-            return
-        self._checkpointer.check_open()
-        self._checkpointer.unsaved = True
-        try:
-            with signals.postponed():
-                yield
-        except DivergedError:
-            self._checkpointer.close(save=False)
-            raise
+    def _shaped(self, rows: np.ndarray) -> np.ndarray:
+        return rows if self.games else rows[0]
 
     def attach(self, name: str, part: Part) -> None:
         """Save `part` with every checkpoint. If this run has saved it before, restore it now."""
@@ -167,8 +162,7 @@ class BrainDQN(Actor):
 
     def close(self) -> None:
         """Save, and let go of the folder."""
-        if self.learns:
-            self._checkpointer.close()
+        self.checkpointer.close()
 
     def __enter__(self) -> Self:
         return self
@@ -176,18 +170,13 @@ class BrainDQN(Actor):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def export_state(self) -> dict[str, Any]:
+        parts = {
+            name: getattr(self, name).export_state() for name in ("actor", "replay", "learner")
+        }
+        return parts | {"decisions": self.timeStep, "frames_vary": bool(self._frames_vary)}
 
-def _describe(
-    saved: Metadata | None, config: Settings | Mapping[str, Any] | None, facts: dict[str, Any]
-) -> Metadata:
-    """Lay what the caller asked for over what was saved."""
-    asked = config.model_dump(exclude_unset=True) if isinstance(config, Settings) else config
-    if not isinstance(asked, Mapping | None):
-        raise UserError(f"config must be a Settings object or a dict, not {type(asked).__name__}.")
-    settings = validated(Settings, dict(saved.settings if saved else {}) | dict(asked or {}))
-    metadata = validated(Metadata, dict(saved or {}) | facts | {"settings": settings})
-    if saved:
-        changes(saved, metadata, fixed={"actions", "games", "own_network"})
-        for change in changes(saved.settings, settings, FIXED):
-            log.info(change)
-    return metadata
+    def restore_state(self, state: dict[str, Any]) -> None:
+        for name in ("actor", "replay", "learner"):
+            getattr(self, name).restore_state(state[name])
+        self.timeStep, self._frames_vary = state["decisions"], state["frames_vary"]

@@ -5,117 +5,105 @@ target   follows it slowly, and values next states, so that the aim holds still
 average  follows it more slowly still, and is what is evaluated and kept
 """
 
-import functools
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from brain import loss, schedules
-from brain.backend.q_function import Graph, NetworkBuilder, QFunction, compiled
+from brain.backend.gradients import GradientRunner, Gradients, Network
+from brain.backend.q_function import NetworkBuilder, QFunction
 from brain.backend.tensorflow import tf
 from brain.checkpoint.saved_network import Metadata
 from brain.errors import DivergedError
 from brain.optimizer import Optimizer
-from brain.replay import Batch
+from brain.replay import Batch, Replay
 
 AVERAGE_EVERY = 8  # updates; moving the average costs a pass over all the weights
 
 
-class Gradients(NamedTuple):
-    """What one batch has to teach."""
-
-    gradients: list[tf.Tensor]
-    loss: float
-    mean_q: float
-    errors: np.ndarray
-
-
 class Learner:
     def __init__(self, metadata: Metadata, network: NetworkBuilder | None = None) -> None:
-        self._settings = settings = metadata.settings
+        self._settings, self._seed = metadata.settings, metadata.seed
         self.online, self.target, self.average = (QFunction(metadata, network) for _ in range(3))
-        self.updates = 0
         self.set_weights(self.online.model.get_weights())
-        weights = self.online.model.trainable_weights
-        self._optimizer = Optimizer(weights, settings)
+        self.optimizer = Optimizer(self.online.model.trainable_weights, self._settings)
+        self.updates = 0
+        self.loss = self.mean_q = math.nan  # smoothed over the last hundred updates or so
+        self._runner = GradientRunner(self.online, self.target)
+        self._next_batch: Batch | None = None
 
-        self._gradients = functools.cache(self._compile_gradients)
-        self._descend = compiled(
-            lambda rate, *gradients: self._optimizer.apply(gradients, rate),
-            [tf.TensorSpec(()), *(tf.TensorSpec(weight.shape) for weight in weights)],
-        )
-        self._move_target = self._follower(self.target, settings.target_rate)
-        self._average_every = AVERAGE_EVERY if settings.average_rate < 1 else 1
-        kept = (1 - settings.average_rate) ** self._average_every
-        self._move_average = self._follower(self.average, 1 - kept)
+    def update(self, replay: Replay) -> bool:
+        """Learn from one batch. Returns False if the replay has nothing to learn from."""
+        settings, model = self._settings, self.online.model
+
+        def compute_gradients(batch: Batch, online: Network, target: Network) -> Gradients:
+            next_q = (target if settings.target_network else online)(batch.next_states)
+            # Double DQN: the online network chooses the next action, and the target values it.
+            choose_by = online(batch.next_states) if settings.double else next_q
+            with tf.GradientTape() as tape:
+                q_values = online(batch.states, training=True)
+                mean_loss, errors = loss.q_learning_loss(q_values, next_q, choose_by, batch)
+                mean_loss = sum(model.losses, mean_loss)  # any regularizers that were added
+            weights = [weight.value for weight in model.trainable_weights]
+            by_weight = tape.gradient(mean_loss, weights, unconnected_gradients="zero")
+            return Gradients(
+                by_weight, mean_loss, tf.reduce_mean(tf.reduce_max(q_values, 1)), errors
+            )
+
+        batch = self._next_batch or self._sample(replay)
+        if batch is None:
+            return False
+        gradients = self._runner.run(compute_gradients, batch)
+        self._note_loss(gradients)
+        self.optimizer.step(gradients.by_weight, schedules.learning_rate(settings, self.updates))
+        replay.update_priorities(batch, gradients.errors)
+        self.updates += 1
+
+        if settings.target_network and self.updates % settings.target_every == 0:
+            self.target.move_towards(self.online, settings.target_rate)
+        if settings.average_rate == 1 or self.updates % AVERAGE_EVERY == 0:
+            self.average.move_towards(self.online, 1 - (1 - settings.average_rate) ** AVERAGE_EVERY)
+
+        # Drawn now, so that a second core can work on it while the games go on.
+        self._next_batch = self._sample(replay)
+        self._runner.run_ahead(compute_gradients, self._next_batch)
+        return True
+
+    def _sample(self, replay: Replay) -> Batch | None:
+        rng = schedules.rng_for(self._seed, schedules.Purpose.SAMPLE, self.updates)
+        return replay.sample(rng, schedules.importance_exponent(self._settings, self.updates))
+
+    def _note_loss(self, gradients: Gradients) -> None:
+        if not math.isfinite(gradients.loss):
+            raise DivergedError(
+                f"The loss became {gradients.loss} at update {self.updates + 1}. The checkpoints "
+                "are untouched. Try a lower learning_rate."
+            )
+        if self.updates == 0:
+            self.loss = self.mean_q = 0.0
+        share = max(0.01, 1 / (self.updates + 1))
+        self.loss += share * (float(gradients.loss) - self.loss)
+        self.mean_q += share * (float(gradients.mean_q) - self.mean_q)
 
     def set_weights(self, weights: list[np.ndarray]) -> None:
         for function in (self.online, self.target, self.average):
             function.set_weights(weights)
 
-    def compute_gradients(self, batch: Batch) -> Gradients:
-        """Work out the gradients. No trainable weight changes, so acting may go on meanwhile."""
-        fast = self.online.goes_fast(batch.states)
-        inputs = self.online.path(fast).inputs
-        *gradients, mean_loss, mean_q, errors = self._gradients(fast)(
-            *(batch.actions, batch.rewards, batch.discounts, batch.weights),
-            *inputs(batch.states),
-            *inputs(batch.next_states),
-        )
-        return Gradients(gradients, float(mean_loss.numpy()), float(mean_q.numpy()), errors.numpy())
-
-    def learn(self, lesson: Gradients) -> None:
-        """One step of the optimizer, and of the networks that follow."""
-        if not math.isfinite(lesson.loss):
-            raise DivergedError(
-                f"The loss became {lesson.loss} at update {self.updates + 1}. The checkpoints "
-                "are untouched. Try a lower learning_rate, or smaller rewards."
-            )
-        rate = np.array(schedules.learning_rate(self._settings, self.updates), np.float32)
-        self._descend(rate, *lesson.gradients)
-        self.updates += 1
-        if self._settings.target_network and self.updates % self._settings.target_every == 0:
-            self._move_target()
-        if self.updates % self._average_every == 0:
-            self._move_average()
-
-    def _compile_gradients(self, fast: bool) -> Graph:
-        columns = [tf.TensorSpec((None,), kind) for kind in ("int32", *["float32"] * 3)]
-        signature = [*columns, *self.online.path(fast).signature * 2]
-        return compiled(lambda *arrays: self._trace_gradients(fast, *arrays), signature)
-
-    def _trace_gradients(self, fast: bool, *arrays: tf.Tensor) -> tuple[Any, ...]:
-        actions, rewards, discounts, weights, *inputs = arrays
-        states, next_states = inputs[: len(inputs) // 2], inputs[len(inputs) // 2 :]
-        online, settings = self.online, self._settings
-
-        next_q = (self.target if settings.target_network else online).path(fast).apply(next_states)
-        choose_by = online.path(fast).apply(next_states) if settings.double else next_q
-        with tf.GradientTape() as tape:
-            q_values = online.path(fast).apply(states, training=True)
-            mean_loss, errors = loss.q_learning_loss(
-                q_values, actions, rewards, discounts, next_q, choose_by, weights
-            )
-            mean_loss = sum(online.model.losses, mean_loss)  # any regularizers that were added
-        variables = [weight.value for weight in online.model.trainable_weights]
-        gradients = tape.gradient(mean_loss, variables, unconnected_gradients="zero")
-        mean_q = tf.reduce_mean(tf.reduce_max(q_values, axis=1))
-        return [tf.convert_to_tensor(each) for each in gradients], mean_loss, mean_q, errors
-
-    def _follower(self, follower: QFunction, rate: float) -> Graph:
-        def follow() -> None:
-            for slow, quick in zip(follower.model.weights, self.online.model.weights, strict=True):
-                if rate == 1:
-                    slow.value.assign(quick.value)
-                else:
-                    slow.value.assign_add(rate * (quick.value - slow.value))
-
-        return compiled(follow)
+    def close(self) -> None:
+        self._runner.close()
 
     @property
     def variables(self) -> dict[str, list[tf.Variable]]:
-        """All that a checkpoint must hold, by name."""
+        """All that a `tf.train.Checkpoint` must hold, by name."""
         networks = {"online": self.online, "target": self.target, "average": self.average}
         found = {name: [v.value for v in q.model.variables] for name, q in networks.items()}
-        return found | {"optimizer": self._optimizer.variables}
+        return found | {"optimizer": self.optimizer.variables}
+
+    def export_state(self) -> dict[str, Any]:
+        batch = self._next_batch._asdict() if self._next_batch else None
+        return {"updates": self.updates, "loss": self.loss, "mean_q": self.mean_q, "batch": batch}
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        self.updates, self.loss, self.mean_q = state["updates"], state["loss"], state["mean_q"]
+        self._next_batch = Batch(**state["batch"]) if state["batch"] else None

@@ -3,6 +3,9 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
+from brain.backend.graphs import compiled
 from brain.backend.tensorflow import keras, tf
 from brain.settings import Settings
 
@@ -18,6 +21,11 @@ class Optimizer:
         self._squares = [tf.Variable(tf.zeros(weight.shape)) for weight in weights]
         self._steps = tf.Variable(0, dtype=tf.int64)
         self.variables = [self._steps, *self._means, *self._squares]
+        specs = [tf.TensorSpec(weight.shape) for weight in weights]
+        self._compiled = compiled(self.apply, [specs, tf.TensorSpec(())])
+
+    def step(self, gradients: Sequence[tf.Tensor], rate: float) -> None:
+        self._compiled(*gradients, np.array(rate, np.float32))
 
     def apply(self, gradients: Sequence[tf.Tensor], rate: tf.Tensor) -> None:
         steps = tf.cast(self._steps.assign_add(1), tf.float32)

@@ -1,12 +1,7 @@
-"""The replay memory. It keeps each frame once, and rebuilds stacks and returns when sampled.
+"""The replay memory. It keeps each frame once, and rebuilds states and returns when sampled.
 
 Time runs down the rows of a ring, and each game has a column. A row holds the frame that a
 decision saw and what came of it. The newest row has only its frame so far.
-
-    time     0  1  2  3  4  5
-    frame    a  b  c  X  Y  Z      the state at time 2 is aabc, and at time 4 it is XXXY
-    age      0  1  2  0  1  2
-    terminal .  .  T  .  .
 """
 
 import math
@@ -15,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from brain.backend.sum_tree import SumTree
+from brain.frames import FrameRing
 from brain.settings import Settings
 
 RECORD = np.dtype(
     [
-        ("age", "u1"),  # earlier frames of the same game that the stack can hold
         ("action", "i4"),
         ("greedy", "?"),
         ("reward", "f4"),
@@ -33,19 +28,23 @@ class Decision(NamedTuple):
     """What came of one decision in each game."""
 
     action: np.ndarray
-    greedy: np.ndarray
     reward: np.ndarray
     terminal: np.ndarray
     truncated: np.ndarray
+    greedy: np.ndarray | bool = False  # whether the action was the network's best
+
+    @property
+    def ended(self) -> np.ndarray:
+        return self.terminal | self.truncated
 
 
 class Batch(NamedTuple):
     states: np.ndarray
     actions: np.ndarray
-    rewards: np.ndarray
-    discounts: np.ndarray
+    rewards: np.ndarray  # the discounted sum over n steps
+    discounts: np.ndarray  # gamma**n, or 0 if the game ended within them
     next_states: np.ndarray
-    weights: np.ndarray
+    weights: np.ndarray  # 1, except in prioritized replay
     times: np.ndarray
     games: np.ndarray
 
@@ -54,15 +53,14 @@ class Replay:
     def __init__(self, settings: Settings, games: int) -> None:
         self._settings, self._games = settings, games
         self._rows = math.ceil(settings.replay_size / games) + settings.stack_depth
-        self.frames = np.zeros((self._rows, games, settings.frame_bytes), np.uint8)
+        self.ring = FrameRing(self._rows, games, settings)
         self.records = np.zeros((self._rows, games), RECORD)
-        self._now = -1  # the time of the newest frame
         self._largest_reward = 0.0
 
     @property
     def times(self) -> range:
         """The times whose outcome is known, and whose stack the ring still holds."""
-        return range(max(0, self._now - self._rows + self._settings.stack_depth), self._now)
+        return range(max(0, self.ring.now - self._rows + self._settings.stack_depth), self.ring.now)
 
     @property
     def reward_unit(self) -> float:
@@ -72,24 +70,18 @@ class Replay:
 
     def start(self, frames: np.ndarray) -> None:
         """Begin new games. Those in progress are truncated."""
-        if self._now < 0:
-            self._append(frames, 0)
+        if self.ring.now < 0:
+            self.ring.append(frames, new_game=True)
         else:
             no = np.zeros(self._games, bool)
-            self.add(Decision(no, no, no, terminal=no, truncated=~no), frames)
+            self.store(Decision(no, no, terminal=no, truncated=~no), frames)
 
-    def add(self, decision: Decision, next_frames: np.ndarray) -> None:
-        row = self.records[self._now % self._rows]
+    def store(self, decision: Decision, next_frames: np.ndarray) -> None:
+        row = self.records[self.ring.now % self._rows]
         for name, values in decision._asdict().items():
             row[name] = values
         self._largest_reward = max(self._largest_reward, float(np.abs(row["reward"]).max()))
-        older = np.minimum(row["age"] + 1, self._settings.stack_depth - 1)
-        self._append(next_frames, np.where(decision.terminal | decision.truncated, 0, older))
-
-    def _append(self, frames: np.ndarray, age: np.ndarray | int) -> None:
-        self._now += 1
-        self.frames[self._now % self._rows] = frames
-        self.records["age"][self._now % self._rows] = age
+        self.ring.append(next_frames, new_game=decision.ended)
 
     def sample(self, rng: np.random.Generator, beta: float = 1.0) -> Batch | None:
         """A uniform batch, or None if there is nothing to learn from. It has no use for beta."""
@@ -129,34 +121,27 @@ class Replay:
         rewards = (counted * steps["reward"] * gamma**offsets).sum(axis=1) / self.reward_unit
         ended = (counted & steps["terminal"]).any(axis=1)
         return Batch(
-            states=self._stacks(times, games),
+            states=self.ring.stacks(times, games),
             actions=steps["action"][:, 0].copy(),
             rewards=rewards.astype(np.float32),
             discounts=np.where(ended, 0, gamma**length).astype(np.float32),
-            next_states=self._stacks(times + length, games),
+            next_states=self.ring.stacks(times + length, games),
             weights=np.ones(len(times), np.float32),
             times=times,
             games=games,
         )
 
-    def _stacks(self, times: np.ndarray, games: np.ndarray) -> np.ndarray:
-        age = self.records["age"][times % self._rows, games]
-        back = np.minimum(np.arange(self._settings.stack_depth)[::-1], age[:, None])
-        return self.frames[(times[:, None] - back) % self._rows, games[:, None]]
-
     def export_state(self) -> dict[str, Any]:
-        filled = slice(self._now + 1)
         return {
-            "now": self._now,
+            "ring": self.ring.export_state(),
+            "records": self.records[: self.ring.now + 1],
             "largest_reward": self._largest_reward,
-            "frames": self.frames[filled],
-            "records": self.records[filled],
         }
 
     def restore_state(self, state: dict[str, Any]) -> None:
-        self._now, self._largest_reward = state["now"], state["largest_reward"]
-        self.frames[: self._now + 1] = state["frames"]
-        self.records[: self._now + 1] = state["records"]
+        self.ring.restore_state(state["ring"])
+        self.records[: self.ring.now + 1] = state["records"]
+        self._largest_reward = state["largest_reward"]
 
 
 class PrioritizedReplay(Replay):
@@ -167,11 +152,11 @@ class PrioritizedReplay(Replay):
         self.priorities = SumTree(self.records.size)
         self._highest = 1.0
 
-    def add(self, decision: Decision, next_frames: np.ndarray) -> None:
-        super().add(decision, next_frames)
+    def store(self, decision: Decision, next_frames: np.ndarray) -> None:
+        super().store(decision, next_frames)
         games = np.arange(self._games)
         # One time has just become too old. The newest gets top priority, so that it is seen soon.
-        for time in (self.times.start - 1, self._now - 1):
+        for time in (self.times.start - 1, self.ring.now - 1):
             times = np.full(self._games, time)
             self._set(times, games, self._highest * self._can_sample(times, games))
 
@@ -181,7 +166,7 @@ class PrioritizedReplay(Replay):
         slots = self.priorities.sample(self._settings.batch_size, rng)
         rows, games = np.divmod(slots, self._games)
         weights = self.priorities[slots] ** -beta
-        batch = self.batch(self._now - (self._now - rows) % self._rows, games)
+        batch = self.batch(self.ring.now - (self.ring.now - rows) % self._rows, games)
         return batch._replace(weights=(weights / weights.max()).astype(np.float32))
 
     def update_priorities(self, batch: Batch, errors: np.ndarray) -> None:

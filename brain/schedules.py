@@ -17,6 +17,11 @@ def rng_for(seed: int, purpose: Purpose, count: int) -> np.random.Generator:
     return np.random.default_rng((seed, purpose, count))
 
 
+def updates_by(settings: Settings, decisions: int) -> int:
+    """How many updates a run makes in its first `decisions`."""
+    return max(0, decisions - settings.warmup) // settings.update_every
+
+
 def epsilon(settings: Settings, decisions: int) -> float:
     ends = settings.epsilon_start, settings.epsilon_end
     return float(np.interp(decisions, (0, settings.epsilon_decisions), ends))

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from brain.backend.patches import SIDE, TILE_BITS, find_repeats
+from brain.backend.private import readers_of
 from brain.backend.tensorflow import keras, tf
 
 # The flattened 8x8x4 kernel's row for each bit of a tile (down) in each corner of a patch (across).
@@ -43,8 +44,9 @@ class FastPath:
             and _has(pool, pool_size=(2, 2), strides=(2, 2), data_format="channels_last")
             and conv.input is model.inputs[0]
             and pool.input is conv.output
-            and _feeds_one_layer(model.inputs[0])
-            and _feeds_one_layer(conv.output)
+            and readers_of(model.inputs[0])
+            == readers_of(conv.output)
+            == 1  # nothing skips the pool
         )
         return cls(conv, keras.Model(pool.output, model.outputs[0])) if fits else None
 
@@ -65,11 +67,6 @@ class FastPath:
 
 def _has(layer: keras.Layer, **values: object) -> bool:
     return all(getattr(layer, name) == value for name, value in values.items())
-
-
-def _feeds_one_layer(tensor: keras.KerasTensor) -> bool:
-    # Keras has no public way to ask this, and a connection that skips the pool must run plain.
-    return len(tensor._keras_history.operation._outbound_nodes) == 1
 
 
 def _rows(table: tf.Tensor, numbers: tf.Tensor) -> tf.Tensor:

@@ -1,40 +1,24 @@
 """From packed stacks to Q-values, by a Keras model."""
 
 import random
-import threading
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
-from typing import Any
 
 import numpy as np
 
 from brain import frames
 from brain.backend.fast_path import FastPath
+from brain.backend.graphs import Graph, compiled
 from brain.backend.patches import repeats_enough
 from brain.backend.tensorflow import choose_device, keras, tf
 from brain.checkpoint.saved_network import Metadata, SavedNetwork
 from brain.errors import UserError
+from brain.initializers import favour_newest_frame
 from brain.network import build_network
 from brain.settings import Settings
 
 NetworkBuilder = Callable[[int], keras.Model]
-Graph = Callable[..., list[tf.Tensor]]
-_tracing = threading.Lock()  # two threads share a model's layers
-
-
-def compiled(function: Callable[..., Any], signature: Sequence[Any] = ()) -> Graph:
-    """Trace `function` into one graph: arrays go in, and a flat list of tensors comes out."""
-    with _tracing:
-        graph = tf.function(function, autograph=False).get_concrete_function(*signature)
-    # Calling `graph` itself would check the signature again, which takes longer than acting does.
-    run, variables = graph.inference_fn.call_flat, graph.captured_inputs
-
-    def call(*arrays: Any) -> list[tf.Tensor]:
-        return run(
-            *(tf.constant(a) if isinstance(a, np.ndarray) else a for a in arrays), *variables
-        )
-
-    return call
+AT_ONCE = 256  # stacks in one call of the network; more would only take memory
 
 
 class PlainPath:
@@ -66,7 +50,7 @@ class QFunction:
         seen = settings.frame_type, settings.frame_shape, settings.stack_depth
         fast = settings.fast_path and seen == ("binary", (80, 80), 4) and choose_device() == "CPU"
         self.fast_path = FastPath.of(self.model) if fast else None
-        self._forward = cache(self._compile)
+        self._forward, self._mover = cache(self._compile), cache(self._compile_move)
 
     def goes_fast(self, stacks: np.ndarray) -> bool:
         return self.fast_path is not None and repeats_enough(stacks)
@@ -92,8 +76,25 @@ class QFunction:
 
     def __call__(self, stacks: np.ndarray) -> np.ndarray:
         """(n, depth, frame_bytes) -> (n, actions)"""
+        if len(stacks) > AT_ONCE:
+            starts = range(0, len(stacks), AT_ONCE)
+            return np.concatenate([self(stacks[start : start + AT_ONCE]) for start in starts])
         path = self.path(self.goes_fast(stacks))
         return self._forward(path)(*path.inputs(stacks))[0].numpy()
+
+    def move_towards(self, leader: "QFunction", rate: float) -> None:
+        """Move each weight this share of the way to the leader's. A rate of 1 makes a copy."""
+        self._mover(leader, rate == 1)(np.array(rate, np.float32))
+
+    def _compile_move(self, leader: "QFunction", copy: bool) -> Graph:
+        def move(rate: tf.Tensor) -> None:
+            for slow, quick in zip(self.model.weights, leader.model.weights, strict=True):
+                if copy:
+                    slow.value.assign(quick.value)
+                else:
+                    slow.value.assign_add(rate * (quick.value - slow.value))
+
+        return compiled(move, [tf.TensorSpec(())])
 
     def saliency(self, stacks: np.ndarray) -> np.ndarray:
         """How strongly each pixel sways the lead of the best action, in the states' shape."""
@@ -136,6 +137,8 @@ def _build(metadata: Metadata, network: NetworkBuilder | None) -> keras.Model:
                     f"The network must give one Q-value per action, shape (1, {metadata.actions}) "
                     f"for one state, but it gives {shape}."
                 )
+        else:
+            favour_newest_frame(model, metadata.settings)
     finally:
         random.setstate(borrowed)
     return model

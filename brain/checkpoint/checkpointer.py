@@ -1,17 +1,18 @@
 """Keeps a run safe: resumes it, saves it in time, and lets only one brain write to it."""
 
 import atexit
-import logging
+import contextlib
 import time
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NoReturn, Protocol
 
-from brain.checkpoint import signals, snapshots
+from brain.checkpoint import migrations, signals, snapshots
 from brain.checkpoint.run_writer import RunWriter
 from brain.checkpoint.saved_network import NETWORK_FILE, Metadata, SavedNetwork
-from brain.trainer import Trainer
+from brain.errors import DivergedError
+from brain.learner import Learner
 
-log = logging.getLogger(__name__)
 _open: dict[Path, "Checkpointer"] = {}
 
 
@@ -31,9 +32,9 @@ def take_over(directory: Path) -> None:
 
 class Checkpointer:
     def __init__(
-        self, directory: Path, metadata: Metadata, trainer: Trainer, actor: Part, resume: bool
+        self, directory: Path, metadata: Metadata, learner: Learner, brain: Any, resume: bool
     ) -> None:
-        self._metadata, self._trainer, self._actor = metadata, trainer, actor
+        self._metadata, self._learner, self._brain = metadata, learner, brain
         self._parts: dict[str, Part] = {}
         self._unclaimed: dict[str, Any] = {}  # saved parts that nobody has attached yet
         self.folder = RunWriter(directory.resolve())
@@ -53,12 +54,12 @@ class Checkpointer:
     def _restore(self) -> None:
         files, damaged = self.folder.newest_whole_checkpoint()
         saved = SavedNetwork.from_bytes(files[NETWORK_FILE])
-        learner = self._trainer.learner
-        learner.average.set_weights(saved.weights)  # explains a network that has been edited
-        snapshots.restore_variables(learner.variables, files)
+        self._learner.average.set_weights(saved.weights)  # explains a network that has been edited
+        snapshots.restore_variables(self._learner.variables, files)
         state = snapshots.state_from_files(files)
-        self._trainer.restore_state(state["trainer"])
-        self._actor.restore_state(state["player"])
+        if saved.metadata.format == 1:
+            state = migrations.state_from_format_1(state)
+        self._brain.restore_state(state["brain"])
         self._unclaimed = state["attached"]
         self.folder.tidy(damaged, saved.metadata)
 
@@ -75,15 +76,31 @@ class Checkpointer:
                 "Make a new BrainDQN to go on."
             )
 
+    def mark_unsaved(self) -> None:
+        """Say that an attached part has changed, so that closing saves it."""
+        self.unsaved = True
+
+    @contextlib.contextmanager
+    def changing(self) -> Iterator[None]:
+        """Ctrl-C waits for the block, so that what is saved on the way out is whole."""
+        self.check_open()
+        self.unsaved = True
+        try:
+            with signals.postponed():
+                yield
+        except DivergedError:
+            self.close(save=False)
+            raise
+
     def network(self, rank: tuple[float, ...] = ()) -> SavedNetwork:
         """The average of the weights, as of now."""
-        metadata = self._metadata.model_copy(update={"step": self._trainer.decisions, "rank": rank})
-        return SavedNetwork(metadata, self._trainer.learner.average.model.get_weights())
+        metadata = self._metadata.model_copy(update={"step": self._brain.timeStep, "rank": rank})
+        return SavedNetwork(metadata, self._learner.average.model.get_weights())
 
     def save_if_due(self) -> None:
         settings = self._metadata.settings
         if (
-            self._trainer.learner.updates - self._saved_updates >= settings.save_updates
+            self._learner.updates - self._saved_updates >= settings.save_updates
             or time.monotonic() - self._saved_at >= settings.save_seconds
         ):
             self.save()
@@ -94,24 +111,18 @@ class Checkpointer:
         self.unsaved = False  # after a failure, closing does not try and fail once more
         with signals.postponed(), self.folder.saving():
             attached = {name: part.export_state() for name, part in self._parts.items()}
-            state = {
-                "trainer": self._trainer.export_state(),
-                "player": self._actor.export_state(),
-                "attached": self._unclaimed | attached,
-            }
+            state = {"brain": self._brain.export_state(), "attached": self._unclaimed | attached}
             network = self.network(rank)
             files = {
                 NETWORK_FILE: network.to_bytes(),
-                **snapshots.variables_to_files(
-                    self._trainer.learner.variables, network.metadata.step
-                ),
+                **snapshots.variables_to_files(self._learner.variables, network.metadata.step),
                 **snapshots.state_to_files(state),
             }
             self.folder.write_checkpoint(files, network.metadata)
         self._mark_saved()
 
     def _mark_saved(self) -> None:
-        self._saved_at, self._saved_updates = time.monotonic(), self._trainer.learner.updates
+        self._saved_at, self._saved_updates = time.monotonic(), self._learner.updates
 
     def close(self, save: bool = True) -> None:
         if not self.is_open:
@@ -121,7 +132,19 @@ class Checkpointer:
                 self.save()
         finally:
             self.is_open = False
-            self._trainer.close()
+            self._learner.close()
             self.folder.release()
             del _open[self.folder.path]
             atexit.unregister(self.close)
+
+
+class ReadOnly:
+    """Stands in for the checkpointer of a brain that only plays."""
+
+    changing = staticmethod(contextlib.nullcontext)
+
+    def close(self) -> None:
+        pass
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise RuntimeError("A brain made with learn=False neither trains nor saves.")

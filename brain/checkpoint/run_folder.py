@@ -84,7 +84,7 @@ class RunFolder:
         except (OSError, ValueError, KeyError, TypeError):
             return 0  # the checkpoints state theirs too
 
-    def description(self) -> Metadata | None:
+    def metadata(self) -> Metadata | None:
         """What the run here is, or None if there is none."""
         return self._newest_network(quiet=True).metadata if self.holds_run() else None
 
@@ -109,15 +109,16 @@ class RunFolder:
         return self._newest_network()
 
     def _newest_network(self, quiet: bool = False) -> SavedNetwork:
-        listed: list[Path] = []
-        while listed != (listed := self.checkpoints()):  # a trainer may be rotating them
+        while True:
+            listed = self.checkpoints()
             for folder in listed:
                 try:
                     return SavedNetwork.read(folder)
                 except DamagedError as error:
                     if folder.exists() and not quiet:
                         log.warning("checkpoints/%s", error)
-        raise self.nothing_whole()
+            if listed == self.checkpoints():  # or else a trainer has replaced them: look again
+                raise self.nothing_whole()
 
     def nothing_whole(self) -> DamagedError:
         return DamagedError(

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from brain.errors import UserError
 from brain.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 NETWORK_FILE = "network.npz"
 
 

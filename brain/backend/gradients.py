@@ -1,0 +1,69 @@
+"""Runs the learner's `compute_gradients` as a compiled graph, ahead of time if there is a core."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+from brain.backend.graphs import Graph, compiled
+from brain.backend.q_function import QFunction
+from brain.backend.tensorflow import ONE_CORE, tf
+from brain.replay import Batch
+
+COLUMNS = ("actions", "rewards", "discounts", "weights")
+
+
+class Gradients(NamedTuple):
+    """What one batch has to teach."""
+
+    by_weight: list[tf.Tensor]
+    loss: Any
+    mean_q: Any
+    errors: Any  # one for each row of the batch
+
+
+Network = Callable[..., tf.Tensor]  # (a batch's states, training=False) -> Q-values
+Compute = Callable[[Batch, Network, Network], Gradients]
+
+
+class GradientRunner:
+    """Gradients change no weight, so the result never depends on when they are computed."""
+
+    def __init__(self, online: QFunction, target: QFunction) -> None:
+        self._online, self._target = online, target
+        self._graphs: dict[bool, Graph] = {}  # for the fast path and for the plain one
+        self._ahead: Future[Gradients] | None = None
+        # Batch normalisation and dropout do change the model, so they cannot run ahead.
+        stateful = online.model.non_trainable_variables
+        self._worker = None if stateful or ONE_CORE else ThreadPoolExecutor(1, "gradients")
+
+    def run_ahead(self, compute: Compute, batch: Batch | None) -> None:
+        """Begin on the batch that the next `run` will ask for."""
+        if batch and self._worker:
+            self._ahead = self._worker.submit(self._run, compute, batch)
+
+    def run(self, compute: Compute, batch: Batch) -> Gradients:
+        ahead, self._ahead = self._ahead, None
+        return ahead.result() if ahead else self._run(compute, batch)
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.shutdown()
+
+    def _run(self, compute: Compute, batch: Batch) -> Gradients:
+        fast = self._online.goes_fast(batch.states)
+        online, target = self._online.path(fast), self._target.path(fast)
+        columns = {name: getattr(batch, name) for name in COLUMNS}
+        if fast not in self._graphs:
+
+            def graph(columns: list[tf.Tensor], states: Any, next_states: Any) -> Gradients:
+                named = dict(zip(COLUMNS, columns, strict=True))
+                traced = batch._replace(states=states, next_states=next_states, **named)
+                found = compute(traced, online.apply, target.apply)
+                return found._replace(by_weight=list(map(tf.convert_to_tensor, found.by_weight)))
+
+            specs = [tf.TensorSpec((None,), column.dtype) for column in columns.values()]
+            self._graphs[fast] = compiled(graph, [specs, online.signature, online.signature])
+        *by_weight, loss, mean_q, errors = self._graphs[fast](
+            *columns.values(), *online.inputs(batch.states), *online.inputs(batch.next_states)
+        )
+        return Gradients(by_weight, loss.numpy(), mean_q.numpy(), errors.numpy())
