@@ -1,9 +1,19 @@
 """Flappy Bird, learned from pixels. Run it to train; `--help` lists the other commands."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
+import click
+import numpy as np
+
+from brain import UserError
 from game.flappy_bird import Games
-from runner import Program
+from game.flappy_bird.proof import Walk
+from runner import Program, recipes
+from runner.commands import flags
+from runner.commands.command import Call, Command
+from runner.script import typed_command
+from runner.ui.console import progress_display
 
 if TYPE_CHECKING:
     from brain import BrainDQN
@@ -57,7 +67,53 @@ def loop(brain: "BrainDQN", session: "Session") -> None:
         brain.setPerception(frame, action, reward, terminal, truncated)
 
 
-program = Program("flappy", Games, loop, SETTINGS, {"difficulty=hard": HARD})
+def pipes_per_death(report: Mapping[str, Any]) -> tuple[str, float]:
+    return "pipes per death", report["pipes"] / max(report["deaths"], 1)
+
+
+def prove(call: Call, max_states: int, **given: Any) -> int:
+    """Walk every state that the network can reach, and say whether the bird can ever die."""
+    choice = call.choice(given)
+    network, config, actor = choice.open()
+    if config.options.wobble or config.options.gaps:
+        raise UserError("A proof is of the plain game, over all gaps. Leave out wobble and --gaps.")
+
+    def q_values(history: np.ndarray) -> np.ndarray:
+        actor.restack(history)
+        return actor.q_values()
+
+    walk = Walk(config.make_games(1), config.settings.stack_depth, q_values)
+    with progress_display("Proving") as report:
+        verdict = walk.run(
+            max_states, lambda share, states: report(share, f"{states:,} states walked")
+        )
+    bird = f"The bird of decision {network.metadata.step:,}"
+    if verdict.fatal_gaps:
+        status, gaps = 1, ",".join(map(str, verdict.fatal_gaps))
+        course = "--difficulty", config.options.difficulty, "--gaps", gaps
+        print(f"{bird} can die. The shortest fatal sequence of gaps, by their tops: {gaps}")
+        print(f"To see it: {typed_command('watch', *choice.flags(), *course)}")
+    elif verdict.gave_up:
+        status = 3
+        print(f"No verdict: the walk reached its limit of {max_states:,} states (--max-states).")
+    else:
+        status = 0
+        print(f"{bird} never dies: all {verdict.states:,} states that it can reach are safe.")
+    print(f"Smallest margin between the two Q-values: {verdict.margin:.2g}")
+    return status
+
+
+LIMIT = click.option("--max-states", type=flags.COUNT, default=5_000_000, help="Give up there.")
+program = Program(
+    "flappy",
+    Games,
+    loop,
+    SETTINGS,
+    variants={"difficulty": {"hard": HARD}},
+    recipes={"nips": recipes.NIPS | {"wobble": 0}, "nature": recipes.NATURE | {"wobble": 0}},
+    headline=pipes_per_death,
+    commands=[Command("prove", prove, lambda _: [*flags.NETWORK, LIMIT])],
+)
 
 if __name__ == "__main__":
     program.main()

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from game.pacman import Games
-from runner import Program
+from runner import Program, recipes
 
 if TYPE_CHECKING:
     from brain import BrainDQN
@@ -23,8 +23,6 @@ SETTINGS = {  # the `settings` command explains each
     "epsilon_decisions": 20_000,
     "rewind_share": 0.85,
     "rewind_steps": 8,
-    "caution": 2.5,
-    "caution_from": 6_000_000,
     "budget": 6_000_000,
     "log_every": 25_000,
     "eval_every": 300_000,
@@ -37,10 +35,42 @@ ANY_MAZE = {
     "batch_size": 256,
     "decay_updates": 3000,
     "average_rate": 0.002,
+    "caution": 2.5,
     "caution_from": 12_000_000,
     "budget": 15_000_000,
     "eval_every": 1_000_000,
     "eval_games": 1000,
+}
+MAZE_TUTORIAL = recipes.TUTORIAL | {
+    "varied_starts": 0,
+    "rewards": "classic",
+    "stack_depth": 1,
+    "gamma": 0.95,
+    "learning_rate": 1e-3,
+    "warmup": 5000,
+    "replay_size": 100_000,
+    "epsilon_start": 1,
+    "epsilon_end": 0.1,
+    "epsilon_decisions": 10_000,
+    "budget": 5000 + 1_000_000,
+}
+PLANES = {
+    "architecture": "planes",
+    "view": "planes",
+    "initial_weights": "normal",
+    "initial_bias": 0.1,
+}
+RESNET = {
+    "architecture": "resnet18",
+    "view": "colour",
+    "early_networks": 0,
+    "save_seconds": 600,  # a save takes seconds: 11 million weights, and gigabytes of frames
+}
+RECIPES = {
+    "nips": recipes.NIPS | {"varied_starts": 0},
+    "nature": recipes.NATURE | {"varied_starts": 0},
+    "planes": MAZE_TUTORIAL | PLANES,
+    "resnet18": MAZE_TUTORIAL | RESNET,
 }
 
 
@@ -51,7 +81,7 @@ def loop(brain: "BrainDQN", session: "Session") -> None:
         brain.setPerception(frame, action, reward, terminal, truncated)
 
 
-program = Program("pacman", Games, loop, SETTINGS, {"layout=random": ANY_MAZE})
+program = Program("pacman", Games, loop, SETTINGS, {"layout": {"random": ANY_MAZE}}, RECIPES)
 
 if __name__ == "__main__":
     program.main()

@@ -42,7 +42,7 @@ def kills(count="100"):
                     process.kill()
                 lost += bool(step) and f"Resumed at decision {step:,}," not in said
                 inside += (run.path / "checkpoints" / "partial").exists()
-                step = run.description().step if run.holds_run() else 0
+                step = run.metadata().step if run.holds_run() else 0
             for folder in (run, straight):
                 words = [*train, f"--dir={folder.path}", f"--steps={step + 100}"]
                 subprocess.run(words, check=True, capture_output=True)
@@ -54,20 +54,20 @@ def kills(count="100"):
             )
 
 
-def _brain_and_loop(plan, folder):
+def _brain_and_loop(config, folder):
     from brain import BrainDQN
 
-    arena, actions = TrainingEnvs(plan, 0), len(plan.program.games.action_names)
-    config = dict(plan.settings) | {"save_seconds": 1e9, "save_updates": 10**9}
-    brain = BrainDQN(actions, directory=folder, config=config, games=plan.training.games, seed=0)
-    brain.setInitState(arena.games.frames())
+    envs, actions = TrainingEnvs(config, 0), len(config.script.games.action_names)
+    config = dict(config.settings) | {"save_seconds": 1e9, "save_updates": 10**9}
+    brain = BrainDQN(actions, directory=folder, config=config, games=config.training.games, seed=0)
+    brain.setInitState(envs.games.frames())
 
     def seconds_for(decisions):
         started, goal = time.perf_counter(), brain.timeStep + decisions
         while brain.timeStep < goal:
             action = brain.getAction()
-            outcome, _ = arena.step(action.argmax(1))
-            brain.setPerception(arena.games.frames(), action, *outcome[:3])
+            outcome, _ = envs.step(action.argmax(1))
+            brain.setPerception(envs.games.frames(), action, *outcome[:3])
         return time.perf_counter() - started
 
     return brain, seconds_for
@@ -83,8 +83,8 @@ def _disk(folder):
 
 def flat(size=20_000):
     with tempfile.TemporaryDirectory() as folder:
-        plan = RunConfig.new(FlappyBirdDQN.program, {"replay_size": size})
-        brain, seconds_for = _brain_and_loop(plan, folder)
+        config = RunConfig.new(FlappyBirdDQN.program, {"replay_size": size})
+        brain, seconds_for = _brain_and_loop(config, folder)
         for fill in range(1, 11):
             rate = size / seconds_for(size)
             brain.save()
@@ -98,9 +98,9 @@ def scale():
 
     for times in (1, 10):
         size = times * RunConfig.new(PacmanDQN.program, {}).settings.replay_size
-        plan = RunConfig.new(PacmanDQN.program, {"replay_size": size, "warmup": size})
+        config = RunConfig.new(PacmanDQN.program, {"replay_size": size, "warmup": size})
         with tempfile.TemporaryDirectory() as folder:
-            brain, seconds_for = _brain_and_loop(plan, folder)
+            brain, seconds_for = _brain_and_loop(config, folder)
             seconds_for(size + 5000)
             rate, started = 100_000 / seconds_for(100_000), time.perf_counter()
             brain.close()
@@ -122,15 +122,15 @@ def colour(distinct=5000):
     compressed in pieces of some forty frames.
     """
     program = PacmanDQN.program
-    plan = RunConfig.new(program, asked_for(program, "resnet18", assignments=["warmup=0"]))
-    arena, rng, steps = TrainingEnvs(plan, 0), np.random.default_rng(0), []
+    config = RunConfig.new(program, asked_for(program, "resnet18", assignments=["warmup=0"]))
+    envs, rng, steps = TrainingEnvs(config, 0), np.random.default_rng(0), []
     for action in rng.integers(4, size=(distinct, 1)):
-        outcome, _ = arena.step(action)
-        steps.append((Decision(action, True, *outcome[:3]), arena.games.frames().reshape(1, -1)))
+        outcome, _ = envs.step(action)
+        steps.append((Decision(action, True, *outcome[:3]), envs.games.frames().reshape(1, -1)))
     with tempfile.TemporaryDirectory() as folder:
-        brain, seconds_for = _brain_and_loop(plan, folder)
-        for number in range(plan.settings.replay_size):
-            brain.trainer.replay.add(*steps[number % distinct])
+        brain, seconds_for = _brain_and_loop(config, folder)
+        for number in range(config.settings.replay_size):
+            brain.replay.add(*steps[number % distinct])
         seconds_for(3)
         update, started = seconds_for(10) / 10, time.perf_counter()
         brain.save()
@@ -138,7 +138,7 @@ def colour(distinct=5000):
         brain.close()
         print(
             f"{update:.2f} s a decision, {memory:,.0f} MB, checkpoint {_disk(folder):.0f} MB, save "
-            f"{save:.1f} s: {save / (save + plan.settings.save_seconds):.1%} of the time"
+            f"{save:.1f} s: {save / (save + config.settings.save_seconds):.1%} of the time"
         )
 
 

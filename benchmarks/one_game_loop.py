@@ -17,7 +17,7 @@ from runner.seeds import Use, seed_for
 
 
 def main(seed, *marks):
-    plan = RunConfig.new(FlappyBirdDQN.program, {"frames_per_action": 1}).plain()
+    config = RunConfig.new(FlappyBirdDQN.program, {"frames_per_action": 1}).plain()
     with tempfile.TemporaryDirectory() as folder, BrainDQN(2, directory=folder, seed=seed) as brain:
         flappy, seconds = GameState(seed), 0
         screen, reward, terminal = flappy.frame_step([1, 0])
@@ -29,8 +29,8 @@ def main(seed, *marks):
                 screen, reward, terminal = flappy.frame_step(action)
                 brain.setPerception(preprocess(screen), action, reward, terminal)
             seconds += time.perf_counter() - started
-            newest = brain.trainer.learner.average
-            results = evaluate(plan, newest, 40, seed_for(Use.REPORTING, 0), max_score=100)
+            newest = brain.learner.average
+            results = evaluate(config, newest, 40, seed_for(Use.REPORTING, 0), max_score=100)
             name, value = headline(results.as_json(mark))
             print(
                 f"seed {seed}, {mark:,} steps, {seconds:.0f} s: "

@@ -29,7 +29,10 @@ def had_safe_move(cells, actors):
 
 for layout in sys.argv[1:]:
     choice = Choice(PacmanDQN.program, {"layout": layout}, pretrained=True)
-    games, q_function = choice.plan(choice.read()).make_games(GAMES, 0), choice.load(choice.read())
+    games, q_function = (
+        choice.config(choice.read()).make_games(GAMES, 0),
+        choice.load(choice.read()),
+    )
     actor, blunders = Actor(q_function, 4, GAMES), []
     actor.setInitState(games.frames())
     for _ in range(STEPS):

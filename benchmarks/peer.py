@@ -39,16 +39,16 @@ FIRST_TEST, GROWTH = 8.0, 1.15  # seconds; every side is timed to within the sam
 class Referee:
     """Keeps one side's clock, and scores it now and then."""
 
-    def __init__(self, plan, side, seed, minutes, out):
-        self._plan, self._name, self._out = plan.plain(), (side, seed), out
+    def __init__(self, config, side, seed, minutes, out):
+        self._config, self._name, self._out = config.plain(), (side, seed), out
         self._started = psutil.Process().create_time()
         self._due, self._last = FIRST_TEST, minutes * 60
 
     def check_in(self, q_values, samples):
-        seconds, game = time.time() - self._started, self._plan.program.name
+        seconds, game = time.time() - self._started, self._config.script.name
         if seconds < min(self._due, self._last):
             return True
-        results = evaluate(self._plan, q_values, seed=seed_for(Use.REPORTING, 0), **TESTS[game])
+        results = evaluate(self._config, q_values, seed=seed_for(Use.REPORTING, 0), **TESTS[game])
         score = headline(results.as_json(0))[1]
         with self._out.open("a", newline="") as file:
             csv.writer(file).writerow([game, *self._name, f"{seconds:.1f}", samples, f"{score:g}"])
@@ -56,29 +56,29 @@ class Referee:
         return score < GOALS[game][0] and seconds < self._last
 
 
-def ours(plan, seed, flags, check_in):
+def ours(config, seed, flags, check_in):
     def loop(brain, session):
-        learner, running = brain.trainer.learner, session.running
+        learner, running = brain.learner, session.running
         session.running = lambda: (
             running() and check_in(learner.average, learner.updates * brain.settings.batch_size)
         )
-        plan.program.loop(brain, session)
+        config.script.loop(brain, session)
 
     with tempfile.TemporaryDirectory() as folder:
         words = [f"--{name}={value}" for name, value in flags.items()]
         words += ["--headless", "--device=cpu", f"--seed={seed}", f"--dir={folder}"]
-        dataclasses.replace(plan.program, loop=loop).run(*words, f"--steps={10**12}")
+        dataclasses.replace(config.script, loop=loop).run(*words, f"--steps={10**12}")
 
 
 def run(game, flags, side, seed, changes, minutes, out):
-    plan = RunConfig.new(PROGRAMS[game], flags)
-    check_in = Referee(plan, side, seed, minutes, out).check_in
+    config = RunConfig.new(PROGRAMS[game], flags)
+    check_in = Referee(config, side, seed, minutes, out).check_in
     if side == "ours":
-        ours(plan, seed, flags, check_in)
+        ours(config, seed, flags, check_in)
     else:
         import peer_sb3
 
-        peer_sb3.train(plan, seed, side, changes, check_in)
+        peer_sb3.train(config, seed, side, changes, check_in)
 
 
 def read(out):

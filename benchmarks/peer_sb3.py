@@ -90,18 +90,18 @@ class Body(BaseFeaturesExtractor):
         return self.layers(pixels)
 
 
-def train(plan, seed, name, changes, check_in):
+def train(config, seed, name, changes, check_in):
     """Calls `check_in(q_values, samples)` after every step, until it returns False."""
-    settings = SETTINGS[name, plan.program.name] | changes
+    settings = SETTINGS[name, config.script.name] | changes
     rate, decay = settings["Rate"], settings.get("Decay", np.inf)
 
     def environment():
-        options = dict(plan.plain().options, frames_per_action=plan.settings.frames_per_action)
-        one = gymnasium.make(ENVIRONMENTS[plan.program.name], disable_env_checker=True, **options)
+        options = dict(config.plain().options, frames_per_action=config.settings.frames_per_action)
+        one = gymnasium.make(ENVIRONMENTS[config.script.name], disable_env_checker=True, **options)
         # Pixels of 0/1 spare SB3 a division of every batch by 255.
         bits = gymnasium.spaces.Box(0, 1, (80, 80), np.uint8)
         one = gymnasium.wrappers.TransformObservation(one, lambda frame: frame & 1, bits)
-        return gymnasium.wrappers.FrameStackObservation(one, plan.settings.stack_depth)
+        return gymnasium.wrappers.FrameStackObservation(one, config.settings.stack_depth)
 
     torch.set_flush_denormal(True)
     model = DQN(
@@ -113,7 +113,7 @@ def train(plan, seed, name, changes, check_in):
             "normalize_images": False,
             "features_extractor_class": Body,
             "features_extractor_kwargs": {
-                "widths": plan.settings.widths,
+                "widths": config.settings.widths,
                 "normalize": settings.get("Normalize", False),
                 "history_gain": settings.get("History", 1.0),
             },

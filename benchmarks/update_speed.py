@@ -26,22 +26,22 @@ from runner.training.envs import TrainingEnvs
 TURNS, UPDATES = 7, 20
 
 
-def batches(plan, dense):
+def batches(config, dense):
     """Batches from the shipped network's games, with some random moves; or pure noise."""
     from brain.backend.q_function import QFunction
     from brain.checkpoint.run_folder import RunFolder
 
-    rng, count, settings = np.random.default_rng(0), plan.training.games, plan.settings
-    arena, replay = TrainingEnvs(plan, 0), Replay(settings, count)
-    q_values = QFunction.load(RunFolder(plan.program.pretrained_folder).network())
-    packed = frames.pack(arena.games.frames(), settings, count)
+    rng, count, settings = np.random.default_rng(0), config.training.games, config.settings
+    envs, replay = TrainingEnvs(config, 0), Replay(settings, count)
+    q_values = QFunction.load(RunFolder(config.script.pretrained_folder).network())
+    packed = frames.pack(envs.games.frames(), settings, count)
     stacks = frames.first_stacks(packed, settings)
     replay.start(packed)
     for _ in range(150):
         values = q_values(stacks)
         actions = (values + 9 * (rng.random(values.shape) < 0.03)).argmax(1)
-        outcome, _ = arena.step(actions)
-        packed = frames.pack(arena.games.frames(), settings, count)
+        outcome, _ = envs.step(actions)
+        packed = frames.pack(envs.games.frames(), settings, count)
         stacks = frames.pushed(stacks, packed, outcome.terminal)
         stored = rng.integers(256, size=packed.shape, dtype=np.uint8) if dense else packed
         replay.add(Decision(actions, True, *outcome[:3]), stored)
@@ -102,10 +102,10 @@ def main():
         context.Process(target=serve, args=(side, far), daemon=True).start()
         pipes.append(near)
     for program in (FlappyBirdDQN.program, PacmanDQN.program):
-        plan = RunConfig.new(program, {})
-        metadata = Metadata(actions=len(program.games.action_names), settings=plan.settings)
+        config = RunConfig.new(program, {})
+        metadata = Metadata(actions=len(program.games.action_names), settings=config.settings)
         for dense in (False, True):
-            jobs = [(metadata, batches(plan, dense))] + [None] * TURNS
+            jobs = [(metadata, batches(config, dense))] + [None] * TURNS
             times = [[pipe.send(job) or pipe.recv() for pipe in pipes] for job in jobs][1:]
             fast, plain = map(statistics.median, zip(*times, strict=True))
             name = f"{program.name}, {'random' if dense else 'real'} frames:"

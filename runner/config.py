@@ -1,5 +1,7 @@
 """The settings of a run, gathered from the script, the recipe, the run itself and the flags."""
 
+import ast
+import contextlib
 import json
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -13,10 +15,8 @@ from pydantic import BaseModel, Field
 from brain import Settings, UserError
 from brain.checkpoint.saved_network import Metadata
 from brain.settings import FIXED, changes, check_names, validated
-from game.base import BaseGames
 from game.text_files import read_text
-from runner import recipes
-from runner.program import Program
+from runner.script import Script
 
 
 class Training(BaseModel):
@@ -43,54 +43,54 @@ class Training(BaseModel):
     rewind_steps: int = Field(10, ge=1, le=200)
     """How many decisions they go back, at most."""
     caution: float = Field(1.0, gt=0)
-    """Multiplies `death_reward` late in a run. A dear death from the start slows learning."""
+    """Multiplies the reward for a loss, late in a run. A costly loss at first slows learning."""
     caution_from: int = Field(0, ge=0)
     """The decision at which that begins."""
 
 
 @dataclass(frozen=True)
 class RunConfig:
-    program: Program
+    script: Script
     settings: Settings
     training: Training
     options: Any  # the game's own kind of GameOptions
 
     @classmethod
-    def new(cls, program: Program, asked: Mapping[str, Any]) -> "RunConfig":
-        plan = cls._of(program, program.settings_for(asked), asked)
-        frame = plan.make_games(1).frames()[0]
+    def new(cls, script: Script, asked: Mapping[str, Any]) -> "RunConfig":
+        config = cls._of(script, script.settings_for(asked), asked)
+        frame = config.make_games(1).frames()[0]
         binary = frame.dtype == np.bool_ or frame.ndim == 2
         seen = {"frame_shape": frame.shape, "frame_type": "binary" if binary else "uint8"}
-        return cls._of(program, plan.values(), seen)
+        return cls._of(script, config.values(), seen)
 
     @classmethod
-    def saved(cls, program: Program, metadata: Metadata, asked: Mapping[str, Any]) -> "RunConfig":
-        """A saved run's or network's own plan, with `asked` laid over it."""
-        if (game := metadata.notes.get("game")) != program.name:
+    def saved(cls, script: Script, metadata: Metadata, asked: Mapping[str, Any]) -> "RunConfig":
+        """A saved run's or network's own config, with `asked` laid over it."""
+        if (game := metadata.notes.get("game")) != script.name:
             whose = f"the game {game!r}" if game else "a BrainDQN in a loop of its own"
             raise UserError(
-                f"That folder holds a run of {whose}, not of {program.name!r}. Use another --dir."
+                f"That folder holds a run of {whose}, not of {script.name!r}. Use another --dir."
             )
         own = dict(metadata.settings) | metadata.notes["training"] | metadata.notes["options"]
-        return cls._of(program, own, asked)
+        return cls._of(script, own, asked)
 
     @classmethod
-    def _of(cls, program: Program, *layers: Mapping[str, Any]) -> "RunConfig":
-        models: list[Any] = [Settings, Training, program.games.Options]
+    def _of(cls, script: Script, *layers: Mapping[str, Any]) -> "RunConfig":
+        models: list[Any] = [Settings, Training, script.games.Options]
         values: dict[str, Any] = {}
         for layer in layers:
-            values |= program.games.Options.spelt_out(layer)
+            values |= script.games.Options.spelt_out(layer)
         check_names(values, [name for model in models for name in model.model_fields])
         shares = [{k: v for k, v in values.items() if k in m.model_fields} for m in models]
-        return cls(program, *map(validated, models, shares))
+        return cls(script, *map(validated, models, shares))
 
     def values(self) -> dict[str, Any]:
         return dict(self.settings) | dict(self.training) | dict(self.options)
 
     def notes(self) -> dict[str, Any]:
-        """What the brain is to save, so that `saved` can rebuild this plan."""
+        """What the brain is to save, so that `saved` can rebuild this config."""
         return {
-            "game": self.program.name,
+            "game": self.script.name,
             "options": self.options.model_dump(mode="json"),
             "training": self.training.model_dump(mode="json"),
         }
@@ -99,7 +99,7 @@ class RunConfig:
         lines = []
         for part in (self.settings, self.training, self.options):
             for name, value in part:
-                flag = "# " * (name in self.options.FLAGS)  # these have flags of their own
+                flag = "# " if name in self.options.FLAGS else ""  # these have flags of their own
                 lines.append(f"# {type(part).model_fields[name].description}")
                 lines.append(f"{flag}{name} = {json.dumps(value, default=str)}\n")
         return "\n".join(lines)
@@ -112,32 +112,35 @@ class RunConfig:
         return found
 
     def plain(self, but: Sequence[str] = ()) -> "RunConfig":
-        """This plan with the game as it really is, without training's variations."""
+        """This config with the game as it really is, without training's variations."""
         fields = type(self.options).model_fields
         plain = {
             name: fields[name].default for name in self.options.TRAINING_ONLY if name not in but
         }
-        return self._of(self.program, self.values(), plain)
+        return self._of(self.script, self.values(), plain)
 
-    def make_games(self, count: int, seed: int | None = None, skip: bool = True) -> BaseGames:
+    def make_games(self, count: int, seed: int | None = None, skip: bool = True) -> Any:
         """Games whose step is one decision or, without `skip`, one frame."""
         frames = self.settings.frames_per_action if skip else 1
-        return self.program.games(count, seed, frames, **dict(self.options))
+        return self.script.games(count, seed, frames, **dict(self.options))
 
 
 def asked_for(
-    program: Program,
+    script: Script,
     recipe: str | None = None,
-    config: Path | None = None,
+    file: Path | None = None,
     assignments: Sequence[str] = (),
     flags: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """What the command line asks for, the later over the earlier."""
-    layers = [_read(config) if config else {}, dict(map(_assignment, assignments)), flags or {}]
-    spelt_out = program.games.Options.spelt_out
+    layers = [_read(file) if file else {}, dict(map(_assignment, assignments)), flags or {}]
+    spelt_out = script.games.Options.spelt_out
     asked = {k: v for layer in layers for k, v in spelt_out(layer).items() if v is not None}
     if recipe:
-        return spelt_out(program.settings_for(asked) | recipes.values(program, recipe)) | asked
+        if recipe not in script.all_recipes:
+            names = ", ".join(script.all_recipes)
+            raise UserError(f"There is no recipe {recipe!r}. Choose from {names}.")
+        return spelt_out({**script.settings_for(asked), **script.all_recipes[recipe]}) | asked
     return asked
 
 
@@ -145,9 +148,9 @@ def _assignment(text: str) -> tuple[str, Any]:
     name, equals, value = (part.strip() for part in text.partition("="))
     if not equals:
         raise UserError(f"--set {text}: write it as key=value, such as --set gamma=0.9.")
-    # The settings' own types turn the text into numbers and truth values.
-    is_list = value.startswith(("[", "(")) or name.lower() == "widths"
-    return _key(name), value.strip("[]()").split(",") if is_list else value.strip("\"'")
+    with contextlib.suppress(ValueError, SyntaxError):  # then it is a word, or a file's name
+        value = ast.literal_eval(value)  # numbers, lists and quoted text; it runs no code
+    return _key(name), value
 
 
 def _key(name: str) -> str:

@@ -6,16 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from brain import frames
+from brain.actor import Actor
 from runner.config import RunConfig
-
-QValues = Callable[[np.ndarray], np.ndarray]
-AT_ONCE = 256  # stacks in one call of the network; more would only take memory
 
 
 @dataclass(frozen=True)
 class Results:
-    plan: RunConfig
+    config: RunConfig
     scores: np.ndarray
     won: np.ndarray
     capped: np.ndarray  # stopped by a limit: neither won nor lost
@@ -31,7 +28,7 @@ class Results:
 
     def as_json(self, step: int) -> dict[str, Any]:
         whole = (self.scores == self.scores.round()).all()
-        scores, games = self.scores.astype(int) if whole else self.scores, self.plan.program.games
+        scores, games = self.scores.astype(int) if whole else self.scores, self.config.script.games
         report = {"step": step, "games": len(scores), "mean": scores.mean().item()}
         report |= {"median": np.median(scores).item(), "min": scores.min().item()}
         report |= {"max": scores.max().item(), "capped": int(self.capped.sum())}
@@ -43,7 +40,7 @@ class Results:
 
     def as_text(self, step: int) -> str:
         report = self.as_json(step)
-        name, value = headline(report)
+        name, value = self.config.script.headline(report)
         endings = f"{self.losses:,} ended, {report['capped']:,} stopped at the cap"
         if "wins" in report:
             endings = "{wins:,} won, {losses:,} lost, {capped:,} ran out of steps".format(**report)
@@ -56,39 +53,25 @@ class Results:
         )
 
 
-def headline(report: dict[str, Any]) -> tuple[str, float]:
-    """The name and value of the game's usual measure, from `Results.as_json`."""
-    if "wins" in report:
-        return "% won", 100 * report["wins"] / report["games"]
-    if "pipes" in report:
-        return "pipes per death", report["pipes"] / max(report["deaths"], 1)
-    return "mean score", report["mean"]
-
-
-def in_chunks(q_values: QValues, stacks: np.ndarray) -> np.ndarray:
-    starts = range(0, len(stacks), AT_ONCE)
-    return np.concatenate([q_values(stacks[start : start + AT_ONCE]) for start in starts])
-
-
-def random_play(actions: int, seed: int = 0) -> QValues:
-    rng = np.random.default_rng(seed)
-    return lambda stacks: rng.random((len(stacks), actions))
+def random_player(config: RunConfig, seed: int = 0) -> Actor:
+    rng, actions = np.random.default_rng(seed), len(config.script.games.action_names)
+    return Actor(lambda stacks: rng.random((len(stacks), actions)), config.settings)
 
 
 def evaluate(
-    plan: RunConfig,
-    q_values: QValues,
+    config: RunConfig,
+    actor: Actor,
     count: int,
     seed: int,
     max_steps: float = np.inf,
     max_score: float = np.inf,
     after_step: Callable[[float], None] = lambda share_done: None,
 ) -> Results:
-    games, playing, steps = plan.make_games(count, seed), np.arange(count), 0
-    results = Results(plan, np.zeros(count), np.zeros(count, bool), np.zeros(count, bool))
-    stacks = frames.first_stacks(frames.pack(games.frames(), plan.settings, count), plan.settings)
+    games, playing, steps = config.make_games(count, seed), np.arange(count), 0
+    results = Results(config, np.zeros(count), np.zeros(count, bool), np.zeros(count, bool))
+    actor.begin(actor.pack(games.frames()))
     while True:
-        outcome = games.step(in_chunks(q_values, stacks).argmax(axis=1))
+        outcome = games.step(actor.choose())
         steps += 1
         at_limit = outcome.truncated | (outcome.score >= max_score) | (steps >= max_steps)
         results.scores[playing], results.won[playing] = outcome.score, outcome.won
@@ -99,7 +82,7 @@ def evaluate(
             return results
         if not goes_on.all():
             games.keep(goes_on)
-            playing, stacks = playing[goes_on], stacks[goes_on]
-        packed = frames.pack(games.frames(), plan.settings, games.n)
-        stacks = frames.pushed(stacks, packed, np.zeros(games.n, bool))
+            actor.keep(goes_on)
+            playing = playing[goes_on]
+        actor.see(actor.pack(games.frames()))
         after_step(max(1 - games.n / count, steps / max_steps, outcome.score.max() / max_score))

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from brain import Settings, UserError
+from brain import UserError
 from brain.backend.q_function import QFunction
 from brain.backend.tensorflow import keras
 from brain.checkpoint.saved_network import Metadata, SavedNetwork, replace_file
+from runner.config import RunConfig
 
 
 def export(model: keras.Model, out: Path) -> None:
@@ -23,11 +24,11 @@ def export(model: keras.Model, out: Path) -> None:
         replace_file(out, written.read_bytes())
 
 
-def starting_weights(
-    source: SavedNetwork | Path, actions: int, settings: Settings
-) -> list[np.ndarray]:
+def starting_weights(source: SavedNetwork | Path, config: RunConfig) -> list[np.ndarray]:
     """The weights of `source`, checked against the network that the settings describe."""
-    network = QFunction(Metadata(actions=actions, settings=settings))
+    script = config.script
+    facts = {"actions": len(script.games.action_names), "own_network": script.network is not None}
+    network = QFunction(Metadata(settings=config.settings, **facts), script.network)
     if isinstance(source, SavedNetwork):
         network.set_weights(source.weights)
         return source.weights

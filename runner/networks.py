@@ -3,31 +3,29 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from brain import UserError
+from brain.actor import Actor
 from brain.checkpoint.run_folder import RunFolder
 from brain.checkpoint.saved_network import NETWORK_FILE, SavedNetwork
 from brain.settings import check_names, validated
 from runner.config import RunConfig
-from runner.program import Program, typed_command
-
-if TYPE_CHECKING:
-    from brain.backend.q_function import QFunction
+from runner.script import Script, typed_command
 
 
-def usual_folder(program: Program, asked: Mapping[str, Any]) -> Path:
+def usual_folder(script: Script, asked: Mapping[str, Any]) -> Path:
     """Where a run with these flags goes when there is no --dir."""
-    options = program.games.Options
+    options = script.games.Options
     flags = {name: value for name, value in asked.items() if name in options.FLAGS}
-    return program.default_folder(validated(options, flags))
+    return script.default_folder(validated(options, flags))
 
 
 @dataclass(frozen=True)
 class Choice:
     """The flags that pick a network, and the game's options to try it with."""
 
-    program: Program
+    script: Script
     asked: Mapping[str, Any]
     folder: Path | None = None
     pretrained: bool = False
@@ -39,17 +37,17 @@ class Choice:
         if self.pretrained:
             if self.folder or self.latest or self.step is not None:
                 raise UserError("--pretrained goes with none of --dir, --latest and --step.")
-            return RunFolder(self.program.pretrained_folder)
+            return RunFolder(self.script.pretrained_folder)
         if self.folder:
             return RunFolder(self.folder)
-        own = usual_folder(self.program, self.asked)
-        return RunFolder(own if own.exists() else self.program.default_folder())
+        own = usual_folder(self.script, self.asked)
+        return RunFolder(own if own.exists() else self.script.default_folder())
 
     def read(self) -> SavedNetwork:
         run = self.run_folder()
         if not (run.path / NETWORK_FILE).exists() and not run.holds_run():
             train = typed_command(*(("--dir", self.folder) if self.folder else ()))
-            shipped = ", or add --pretrained" * self.program.pretrained_folder.exists()
+            shipped = ", or add --pretrained" if self.script.pretrained_folder.exists() else ""
             raise UserError(
                 f"There is no run in {run.path} yet. Train one with `{train}`{shipped}."
             )
@@ -59,30 +57,41 @@ class Choice:
             raise UserError(f"{run.path} has kept no early networks. Leave out --step.")
         return SavedNetwork.read(kept[min(kept, key=lambda step: abs(step - (self.step or 0)))])
 
-    def plan(self, network: SavedNetwork) -> RunConfig:
-        check_names(self.asked, self.program.games.Options.model_fields)
-        plan = RunConfig.saved(self.program, network.metadata, self.asked).plain(
+    def config(self, network: SavedNetwork) -> RunConfig:
+        check_names(self.asked, self.script.games.Options.model_fields)
+        config = RunConfig.saved(self.script, network.metadata, self.asked).plain(
             but=list(self.asked)
         )
-        if (shape := plan.make_games(1).frames().shape[1:]) != plan.settings.frame_shape:
+        if (shape := config.make_games(1).frames().shape[1:]) != config.settings.frame_shape:
             raise UserError(
-                f"This network takes frames of shape {plan.settings.frame_shape}, and this game "
-                f"gives {shape}. It can only play a maze of the size and view it was trained on."
+                f"This network takes frames of shape {config.settings.frame_shape}, and this game "
+                f"gives {shape}. It can only play a board of the size and view it was trained on."
             )
-        return plan
+        return config
 
-    def load(self, network: SavedNetwork) -> "QFunction":
-        """This is where TensorFlow is loaded."""
+    def open(self) -> tuple[SavedNetwork, RunConfig, Actor]:
+        """The network, its game, and an actor that plays by it. This loads TensorFlow."""
+        network = self.read()
+        config = self.config(network)
         from brain.backend.q_function import QFunction
         from brain.backend.tensorflow import choose_device
 
         choose_device(self.device)
-        return QFunction.load(network)
+        return network, config, Actor(QFunction.load(network, self.script.network), config.settings)
+
+    def flags(self) -> list[object]:
+        """What to type to choose this network again."""
+        if self.pretrained:
+            return ["--pretrained"]
+        flags: list[object] = ["--dir", self.run_folder().path]
+        if self.step is not None:
+            return [*flags, "--step", self.step]
+        return [*flags, "--latest"] if self.latest else flags
 
 
-def find_start(program: Program, init_from: str) -> SavedNetwork | Path:
+def find_start(script: Script, init_from: str) -> SavedNetwork | Path:
     """What --init-from names: a saved network, or a Keras file."""
-    path = program.pretrained_folder if init_from == "pretrained" else Path(init_from).expanduser()
+    path = script.pretrained_folder if init_from == "pretrained" else Path(init_from).expanduser()
     if path.is_dir():
         return RunFolder(path).network()
     if not (path.is_file() and path.name.endswith((".keras", ".weights.h5"))):

@@ -1,63 +1,67 @@
-"""A game, its settings and its loop: all that a script has to say."""
+"""A script's command line."""
 
 import gc
-import shlex
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from game.base import BaseGames, GameOptions
+import click
+import psutil
+
+from brain import DivergedError, UserError
+from runner.commands import compare, evaluate, export, play, plot, settings, train, watch
+from runner.commands.command import Call, Command
+from runner.script import Script, typed_command
+from runner.ui import console
+
+HELP = ["--help", "-h"]
 
 
 @dataclass(frozen=True)
-class Program:
-    """`loop(brain, session)` plays while `session.running()`. `name` names the run's folder."""
+class Program(Script):
+    """A `Script` that can be run. `commands` are its own, beside the usual ones."""
 
-    name: str
-    games: type[BaseGames]
-    loop: Callable[[Any, Any], None]
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    settings_if: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by "flag=value"
-
-    def settings_for(self, asked: Mapping[str, Any]) -> dict[str, Any]:
-        """The script's settings for the version of the game that is asked for."""
-        values = dict(self.settings)
-        for name, value in asked.items():
-            values |= self.settings_if.get(f"{name}={value}".lower(), {})
-        return values
+    commands: Sequence[Command] = ()
 
     def main(self, arguments: Sequence[str] | None = None) -> None:
         """Run the command line, and exit with its status."""
         # TensorFlow makes a million lasting objects, and Python would search them for garbage
         # again and again as they load, and once more on the way out.
         gc.set_threshold(200_000)
-        from runner import cli
-
-        status = cli.main(self, sys.argv[1:] if arguments is None else arguments)
+        arguments = sys.argv[1:] if arguments is None else arguments
+        status = self.status_of(arguments, psutil.Process().create_time())
         gc.freeze()
         sys.exit(status)
 
     def run(self, *arguments: object) -> None:
         """Run one command from Python, as in `run("train", "--minutes", 1)`. Mistakes raise."""
-        from runner import cli
+        self._run([str(argument) for argument in arguments], time.time())
 
-        cli.run(self, [str(argument) for argument in arguments])
+    def status_of(self, arguments: Sequence[str], started: float) -> int:
+        """Run one command, and tell any mistake in one line."""
+        try:
+            return self._run(arguments, started)
+        except click.Abort:
+            return 130
+        except click.ClickException as error:
+            console.say(f"Error: {error.format_message()} See --help.")
+        except (UserError, DivergedError, OSError) as error:
+            console.say(f"Error: {error}")
+        return 2
 
-    def default_folder(self, options: GameOptions | None = None) -> Path:
-        variant = options.variant() if options else ""
-        return Path("saved_networks", f"{self.name}-{variant}" if variant else self.name)
-
-    @property
-    def pretrained_folder(self) -> Path:
-        return Path(__file__).parents[1] / "saved_networks" / "pretrained" / self.name
-
-
-def typed_command(*arguments: object) -> str:
-    """A command of this program, as its user would type it."""
-    if hasattr(sys, "ps1"):  # a notebook, or Python's prompt
-        return f"program.run({', '.join(repr(str(each)) for each in arguments)})"
-    script = Path(sys.argv[0]).name
-    start = ["python", sys.argv[0]] if script.endswith(".py") else [script]
-    return shlex.join([*start, *map(str, arguments)])
+    def _run(self, arguments: Sequence[str], started: float) -> int:
+        if not arguments or (arguments[0].startswith("-") and arguments[0] not in HELP):
+            arguments = ["train", *arguments]
+        usual = [train, settings, evaluate, watch, plot, export, compare]
+        if self.games.keys:
+            usual.append(play)
+        group = click.Group(help=f"A Deep Q-Network that learns {self.name} from its pixels.")
+        for command in [*(module.COMMAND for module in usual), *self.commands]:
+            group.add_command(command.for_script(self))
+        with console.messages() as messages:
+            call = Call(self, messages, started)
+            status = group.main(
+                arguments, typed_command(), standalone_mode=False, obj=call, help_option_names=HELP
+            )
+        return status or 0

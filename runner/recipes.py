@@ -2,9 +2,6 @@
 
 from typing import Any
 
-from brain import UserError
-from runner.program import Program
-
 Values = dict[str, Any]
 
 # Q-learning with a replay, and none of the later additions.
@@ -52,54 +49,15 @@ NIPS: Values = TUTORIAL | {
     "initial_bias": 0.01,
     "budget": 1_000_000,
 }
-MAZE_TUTORIAL: Values = TUTORIAL | {
-    "rewards": "classic",
-    "stack_depth": 1,
-    "gamma": 0.95,
-    "learning_rate": 1e-3,
-    "warmup": 5000,
-    "replay_size": 100_000,
-    "epsilon_start": 1,
-    "epsilon_end": 0.1,
-    "epsilon_decisions": 10_000,
-    "budget": 5000 + 1_000_000,
-}
 
+NATURE = NIPS | TARGET_NETWORK
 BASIC = PLAIN | TARGET_NETWORK
 RECIPES: dict[str, Values] = {
     "default": {},
     "nips": NIPS,
-    "nature": NIPS | TARGET_NETWORK,
+    "nature": NATURE,
     "basic": BASIC,
     "double": BASIC | {"double": True},
     "dueling": BASIC | {"dueling": True},
     "prioritized": BASIC | {"prioritized": True},
-    "planes": MAZE_TUTORIAL
-    | {
-        "architecture": "planes",
-        "view": "planes",
-        "initial_weights": "normal",
-        "initial_bias": 0.1,
-    },
-    "resnet18": MAZE_TUTORIAL
-    | {
-        "architecture": "resnet18",
-        "view": "colour",
-        "early_networks": 0,
-        "save_seconds": 600,  # a save takes seconds: 11 million weights, and gigabytes of frames
-    },
 }
-
-
-def names(program: Program) -> list[str]:
-    """The recipes that this game can follow."""
-    has_views = "view" in program.games.Options.model_fields
-    return [name for name, values in RECIPES.items() if has_views or "view" not in values]
-
-
-def values(program: Program, name: str) -> Values:
-    if name not in names(program):
-        raise UserError(f"There is no recipe {name!r}. Choose from {', '.join(names(program))}.")
-    # The tutorials play the plain game.
-    plain = dict.fromkeys(program.games.Options.TRAINING_ONLY, 0)
-    return (plain if TUTORIAL.keys() <= RECIPES[name].keys() else {}) | RECIPES[name]

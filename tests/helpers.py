@@ -10,7 +10,6 @@ import numpy as np
 import FlappyBirdDQN
 import PacmanDQN
 from brain.checkpoint.run_folder import RunFolder, read_checkpoint
-from runner import cli
 
 ROOT = Path(__file__).parents[1]
 FLAPPY, PACMAN = FlappyBirdDQN.program, PacmanDQN.program
@@ -26,7 +25,7 @@ TINY += ["--set=eval_steps=20", "--seed=1"]
 
 def command(program, *arguments):
     """The command line in this process; returns its exit status."""
-    return cli.main(program, [str(argument) for argument in arguments])
+    return program.status_of([str(argument) for argument in arguments], time.time())
 
 
 def start(script, *arguments, **options):
@@ -69,7 +68,7 @@ def whole_state(folder):
     newest = RunFolder(folder).checkpoints()[0]
     state = state_from_files(read_checkpoint(newest))
     state["attached"].pop("metrics", None)
-    state["attached"].get("journal", {}).pop("seconds", None)
+    state["attached"].get("logger", {}).pop("seconds", None)
     reader = tf.train.load_checkpoint(str(newest))
     names = [name for name in reader.get_variable_to_shape_map() if name.startswith(KEPT)]
     assert {name.split("/")[0] for name in names} == set(KEPT)

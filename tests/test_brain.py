@@ -30,7 +30,7 @@ def test_the_originals_loop_runs_and_the_model_gives_the_q_values():
         action = brain.getAction()
         screen, reward, terminal = flappy.frame_step(action)
         brain.setPerception(preprocess(screen), action, reward, terminal)
-    assert (brain.timeStep, brain.trainer.learner.updates) == (39, 4)
+    assert (brain.timeStep, brain.learner.updates) == (39, 4)
 
     frame = preprocess(screen)
     brain.setInitState(frame)
@@ -59,9 +59,9 @@ def test_one_game_and_many_store_the_same_transitions():
         outcome = games.step(action.argmax(1))
         games.reset(outcome.terminal)
         many.setPerception(games.frames(), action, outcome.reward, outcome.terminal)
-    ours, theirs = one.trainer.replay, many.trainer.replay
+    ours, theirs = one.replay, many.replay
     assert ours.records["terminal"].sum() >= 3
-    np.testing.assert_array_equal(ours.frames, theirs.frames)
+    np.testing.assert_array_equal(ours.ring.frames, theirs.ring.frames)
     for name in ours.records.dtype.names:
         np.testing.assert_allclose(ours.records[name], theirs.records[name], rtol=1e-6)
 
@@ -71,7 +71,7 @@ def test_what_was_really_played_is_stored_and_a_fresh_start_truncates():
     other = brain.getAction()[::-1]
     brain.setPerception(numbered_frame(1), other, 1, False)
     brain.setInitState(numbered_frame(2))
-    first, second = brain.trainer.replay.records[:2, 0]
+    first, second = brain.replay.records[:2, 0]
     assert (first["action"], first["greedy"], second["truncated"]) == (other.argmax(), False, True)
 
 
@@ -81,7 +81,7 @@ def test_periods_that_do_not_divide_each_other():
     brain.setInitState(frames)
     for _ in range(50):
         brain.setPerception(frames, brain.getAction(), 0, False)
-    assert brain.trainer.learner.updates == (150 - 10) // 7
+    assert brain.learner.updates == (150 - 10) // 7
     assert [folder.name for folder in brain.checkpointer.folder.checkpoints()] == [
         "000004",
         "000003",
@@ -108,8 +108,8 @@ def test_a_users_network_with_dropout_resumes_exactly():
         steps = [keras.layers.Flatten(), keras.layers.Dropout(0.5), keras.layers.Dense(actions)]
         return keras.Sequential([keras.Input((80, 80, 4)), *steps])
 
-    for folder, sittings in (("straight", [90]), ("stopped", [60, 30])):
-        for steps in sittings:
+    for folder, stretches in (("straight", [90]), ("stopped", [60, 30])):
+        for steps in stretches:
             with BrainDQN(2, directory=folder, config=TINY_BRAIN, seed=0, network=network) as brain:
                 if not brain.resumed:
                     brain.setInitState(numbered_frame(0))
@@ -163,7 +163,7 @@ def test_deleting_the_folder_starts_afresh_even_with_a_brain_left_open():
     assert tiny().timeStep == 0
 
 
-def test_an_attached_part_survives_a_sitting_without_it():
+def test_an_attached_part_survives_a_resume_without_it():
     with started() as brain:
         game = flappy_bird.GameState(0)
         game.frame_step([0, 1])
@@ -222,4 +222,17 @@ def test_constant_frames_are_reported_and_not_trained_on(caplog):
     for _ in range(60):
         brain.setPerception(white, brain.getAction(), 0, False)
     assert caplog.text.count("constant") == 1
-    assert brain.trainer.learner.updates == 0
+    assert brain.learner.updates == 0
+
+
+@pytest.mark.parametrize("epsilon", [0, 0.1, 0.6])
+def test_the_real_share_of_random_moves_is_epsilon(epsilon):
+    config = {"epsilon_start": epsilon, "epsilon_end": epsilon, "warmup": 10**6}
+    brain = BrainDQN(4, config=TINY_BRAIN | config, games=200, seed=0)
+    frames, others = np.stack([numbered_frame(n) for n in range(200)]), []
+    brain.setInitState(frames)
+    for _ in range(25):
+        action = brain.getAction()
+        others.append(action.argmax(1) != brain.q_values().argmax(1))
+        brain.setPerception(frames, action, 0, False)
+    assert np.mean(others) == pytest.approx(epsilon * 3 / 4, rel=0.12)  # a random move may be best

@@ -1,8 +1,10 @@
 import csv
+import dataclasses
 import json
 import shutil
 import signal
 import sys
+import time
 import zipfile
 from pathlib import Path
 from types import SimpleNamespace
@@ -30,10 +32,11 @@ from helpers import (
 from matplotlib.image import imread
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from brain.actor import Actor
 from brain.checkpoint.run_folder import RunFolder
 from runner import recipes
 from runner.config import RunConfig, asked_for
-from runner.evaluation import evaluate, headline, random_play
+from runner.evaluation import evaluate, random_player
 from runner.training.envs import TrainingEnvs
 from runner.training.logs import read_metrics, read_rows
 from runner.ui import plotting
@@ -65,8 +68,14 @@ def test_eval_reports_as_json_and_writes_nothing(trained, capsys):
 
 def test_evaluation_tells_wins_losses_and_caps_apart():
     def outcome(maze, **caps):
-        plan = RunConfig.new(PACMAN, {"layout": {"name": "m", "rows": [maze]}})
-        results = evaluate(plan, lambda stacks: np.eye(4)[[1] * len(stacks)], 2, 0, **caps)
+        config = RunConfig.new(PACMAN, {"layout": {"name": "m", "rows": [maze]}})
+        results = evaluate(
+            config,
+            Actor(lambda stacks: np.eye(4)[[1] * len(stacks)], config.settings),
+            2,
+            0,
+            **caps,
+        )
         return [results.as_json(0)[name] for name in ("wins", "losses", "capped", "mean")]
 
     assert outcome("P..") == [2, 0, 0, 4]
@@ -74,7 +83,8 @@ def test_evaluation_tells_wins_losses_and_caps_apart():
     assert (
         outcome(".P.") == outcome("P..", max_steps=1) == outcome("P..", max_score=2) == [0, 0, 2, 2]
     )
-    assert headline({"pipes": 30, "deaths": 0}) == headline({"pipes": 60, "deaths": 2})
+    for pipes, deaths in ((30, 0), (60, 2)):
+        assert FLAPPY.headline({"pipes": pipes, "deaths": deaths}) == ("pipes per death", 30)
 
 
 def test_evaluation_changes_nothing_in_training():
@@ -108,35 +118,43 @@ def test_the_last_network_of_a_run_competes_with_the_best(last_score, chosen, mo
 
 
 def test_a_rewound_game_goes_on_from_before_its_loss_and_is_not_counted_again():
-    arena = TrainingEnvs(
+    envs = TrainingEnvs(
         RunConfig.new(FLAPPY, {"games": 50, "rewind_share": 0.99, "rewind_steps": 4}), 0
     )
-    finished = [game for _ in range(7) for game in arena.step(np.zeros(50, int))[1]]
+    finished = [game for _ in range(7) for game in envs.step(np.zeros(50, int))[1]]
     assert finished == [(0, 7, False)] * 50  # gliding dies on frame 19, in the seventh decision
-    assert set(arena.games.state["game"]["frame"]) - {0} == {9, 12}
-    assert not [game for _ in range(4) for game in arena.step(np.zeros(50, int))[1]]
+    assert set(envs.games.state["game"]["frame"]) - {0} == {9, 12}
+    assert not [game for _ in range(4) for game in envs.step(np.zeros(50, int))[1]]
 
 
-def test_caution_is_a_dearer_death_from_its_decision_on():
-    tiny = [*TINY, "--layout=small", "--set=rewind_share=0"]
-    PACMAN.run("--dir=planned", *tiny, "--set=caution_from=200", "--steps=500")
-    PACMAN.run("--dir=by_hand", *tiny, "--set=caution=1", "--steps=200")
-    PACMAN.run("--dir=by_hand", "--set=death_reward=-5", "--steps=500")
-    state = whole_state("planned")
-    np.testing.assert_equal(state, whole_state("by_hand"))
-    assert state["trainer"]["replay"]["largest_reward"] > 4
+def test_caution_makes_a_loss_cost_more_from_its_decision_on():
+    asked = {"games": 1, "rewind_share": 0, "caution": 2.5, "caution_from": 100}
+    for maze, rewards in ((".PG", [-2, -5]), ("P.", [1.1, 1.1])):
+        config = RunConfig.new(PACMAN, asked | {"layout": {"name": "m", "rows": [maze]}})
+        envs = TrainingEnvs(config, 0)
+        assert [envs.step(np.array([1]), step)[0].reward[0] for step in (99, 100)] == rewards
 
 
-def test_minutes_stop_a_run_whatever_its_budget():
-    FLAPPY.run(*TINY, "--set=budget=4", "--minutes", 0.1)
-    assert newest_step("saved_networks/flappy") > 4
+def test_minutes_stop_a_run_whatever_its_budget(monkeypatch):
+    now = [time.time()]
+    monkeypatch.setattr("runner.training.session.time", SimpleNamespace(time=lambda: now[0]))
+
+    def a_minute_a_step(brain, session):
+        while session.running():
+            action = brain.getAction()
+            frame, *outcome = session.step(action)
+            brain.setPerception(frame, action, *outcome)
+            now[0] += 60
+
+    dataclasses.replace(FLAPPY, loop=a_minute_a_step).run(*TINY, "--set=budget=4", "--minutes", 9.5)
+    assert newest_step("saved_networks/flappy") == 10 * 4
 
 
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
         ("--set gama=0.9", "Did you mean gamma?"),
-        ("--set gamma=2", "gamma = '2'"),
+        ("--set gamma=2", "gamma = 2"),
         ("--set gamma=nan", "gamma"),
         ("--set gamma", "key=value"),
         ("--set widths=1,2", "widths"),
@@ -184,9 +202,9 @@ def test_a_missing_gpu_is_a_mistake(monkeypatch):
 
 def test_help_and_mistakes_do_not_wait_for_tensorflow():
     code = """
-import sys, PacmanDQN, runner.cli
+import sys, PacmanDQN
 for words in "--help,train -h,play,--set gama=1,--layout x,eval,watch --pretrained".split(","):
-    runner.cli.main(PacmanDQN.program, words.split())
+    PacmanDQN.program.status_of(words.split(), 0)
 assert "tensorflow" not in sys.modules
 """
     done = finish(start("-c", code))
@@ -197,27 +215,27 @@ assert "tensorflow" not in sys.modules
 def test_later_settings_win_and_a_file_may_be_saved_as_on_windows(encoding):
     text = "# mine\r\n\r\nGamma = 0.5\r\nwarmup = 7\r\nwin_reward = 3\r\nrewards = 'classic'"
     Path("my.toml").write_bytes(text.encode(encoding))
-    plan = RunConfig.new(PACMAN, asked_for(PACMAN, "nips", Path("my.toml"), ["warmup=9"]))
-    assert (plan.settings.learning_rate, plan.settings.gamma, plan.settings.warmup) == (
+    config = RunConfig.new(PACMAN, asked_for(PACMAN, "nips", Path("my.toml"), ["warmup=9"]))
+    assert (config.settings.learning_rate, config.settings.gamma, config.settings.warmup) == (
         1e-6,
         0.5,
         9,
     )
-    assert (plan.options.win_reward, plan.options.death_reward) == (3, -15)
+    assert (config.options.win_reward, config.options.death_reward) == (3, -15)
 
 
 @pytest.mark.parametrize("program", [FLAPPY, PACMAN], ids=PROGRAMS)
 def test_the_printed_settings_can_be_read_back(program, capsys):
     program.run("settings", "--recipe", "nips")
     Path("nips.toml").write_text(capsys.readouterr().out)
-    from_file = RunConfig.new(program, asked_for(program, config=Path("nips.toml")))
+    from_file = RunConfig.new(program, asked_for(program, file=Path("nips.toml")))
     assert from_file == RunConfig.new(program, asked_for(program, "nips"))
 
 
 def test_each_step_of_the_family_changes_one_thing():
     def differences(first, second):
         ours, theirs = (
-            RunConfig.new(FLAPPY, recipes.values(FLAPPY, n)).values() for n in (first, second)
+            RunConfig.new(FLAPPY, FLAPPY.all_recipes[n]).values() for n in (first, second)
         )
         return {name for name in ours if ours[name] != theirs[name]}
 
@@ -235,7 +253,7 @@ def test_recipes_train_resume_evaluate_and_export(recipe, capsys):
     assert command(PACMAN, "export", "--dir", "run", "--out", "a.keras") == 0
     if recipe in ("planes", "resnet18"):
         assert command(PACMAN, "eval", "--dir", "run", "--layout", "medium") == 2
-        assert "maze of the size" in capsys.readouterr().err
+        assert "board of the size" in capsys.readouterr().err
     shutil.rmtree("run")  # ResNet-18's is large
 
 
@@ -310,7 +328,7 @@ def test_compare_resumes_and_gives_a_table_and_a_plot(capsys):
     rows = list(csv.DictReader(Path("c/table.csv").read_text().splitlines()))
     assert [row["variant"] for row in rows] == ["basic gamma=0.5", "basic gamma=0.9"]
     assert ("basic gamma=0.9" in done.stdout, Path("c/curves.png").exists()) == (True, True)
-    runs = [RunFolder(folder).description() for folder in sorted(Path().glob("c/*/seed-1"))]
+    runs = [RunFolder(folder).metadata() for folder in sorted(Path().glob("c/*/seed-1"))]
     assert [(run.step, run.settings.gamma) for run in runs] == [(400, 0.5), (400, 0.9)]
     # On its one core, a run of `compare` is the very run that `train` makes on two.
     PACMAN.run("--dir=alone", "--recipe=basic", "--set=gamma=0.9", *TINY, "--steps=400")
@@ -355,5 +373,6 @@ def test_a_users_own_game_gets_the_whole_command_line():
     ):
         assert command(program, *words.split()) == 0
     assert newest_step("saved_networks/catch") == 1200
-    chance = evaluate(RunConfig.new(program, {}), random_play(3), 300, 0).scores.mean()
+    config = RunConfig.new(program, {})
+    chance = evaluate(config, random_player(config), 300, 0).scores.mean()
     assert chance == pytest.approx(0.1, abs=0.05)

@@ -28,7 +28,7 @@ from helpers import (
 )
 
 from brain.checkpoint.run_folder import RunFolder
-from brain.checkpoint.saved_network import DamagedError, Metadata, SavedNetwork
+from brain.checkpoint.saved_network import FORMAT, DamagedError, Metadata, SavedNetwork
 from runner.training.logs import read_metrics
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
@@ -197,6 +197,8 @@ def damage(path, how):
 def test_no_altered_byte_gives_another_network():
     whole = SavedNetwork(Metadata(actions=2), [np.arange(n, dtype="f") for n in (1100, 3)])
     data = whole.to_bytes()
+    Path("network.npz").write_bytes(data)
+    np.testing.assert_equal(SavedNetwork.read(Path()), whole)
     for place in range(len(data)):
         Path("network.npz").write_bytes(data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :])
         with contextlib.suppress(DamagedError):
@@ -282,7 +284,7 @@ def test_a_folder_that_holds_something_else(game, run, capsys):
         assert fingerprint(folder) == before
 
     refused(PACMAN if game == "flappy" else FLAPPY, run, f"the game '{game}'")
-    (run / "run.json").write_text(json.dumps({"format": 2}))
+    (run / "run.json").write_text(json.dumps({"format": FORMAT + 1}))
     refused(PROGRAMS[game], run, "newer format")
     Path("old").mkdir()
     for name in ("checkpoint", "network-dqn-10000", "network-dqn-10000.meta"):

@@ -167,7 +167,7 @@ def test_preprocess_can_see_dark_things_on_a_lit_background():
 
 
 def test_importing_is_silent_and_needs_no_tensorflow():
-    code = "import sys, brain, runner.cli, runner.playing, game.gym; "
+    code = "import sys, brain, runner, runner.ui.playing, game.gym; "
     code += "assert 'tensorflow' not in sys.modules"
     done = finish(start("-c", code))
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")

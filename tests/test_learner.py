@@ -1,8 +1,11 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from helpers import TINY_BRAIN
 
 from brain import Settings, frames, loss, schedules
+from brain.backend import private
 from brain.backend.fast_path import FastPath
 from brain.backend.q_function import PlainPath, QFunction
 from brain.backend.tensorflow import keras, tf
@@ -25,6 +28,26 @@ def batch_of(states, rewards=1.0, discount=0.5):
     return Batch(states, actions, rewards * ones, discount * ones, states[::-1], ones, None, None)
 
 
+class OneBatch:
+    """A replay that always gives the same batch, and keeps the errors that it is told."""
+
+    def __init__(self, *arguments, **keywords):
+        self.batch = batch_of(*arguments, **keywords)
+
+    def sample(self, *_):
+        return self.batch
+
+    def update_priorities(self, batch, errors):
+        self.errors = errors
+
+
+def gradients_of(learner, stacks):
+    found = []
+    learner.optimizer.step = lambda gradients, rate: found.extend(gradients)
+    learner.update(OneBatch(stacks))
+    return found
+
+
 def stacks_of(kind):
     rng = np.random.default_rng(0)
     if kind == "noise":
@@ -33,7 +56,7 @@ def stacks_of(kind):
     seen = []
     for _ in range(16):
         games.step(rng.integers(2, size=6))
-        seen.append(frames.pack(games.frames(), Settings(), 6))
+        seen.append(frames.pack(games.frames(), Settings()))
     return np.stack(seen[-4:], axis=1)
 
 
@@ -46,12 +69,14 @@ def test_the_loss_worked_out_by_hand(choose_by, first_error):
     """Row one's target is 1 + 0.5 * (10 or 6), as the chooser prefers. Row two is terminal."""
     mean, errors = loss.q_learning_loss(
         q_values=tf.constant([[1.0, 2], [3, 4]]),
-        actions=tf.constant([1, 0]),
-        rewards=tf.constant([1.0, -1]),
-        discounts=tf.constant([0.5, 0]),
         next_q_values=tf.constant([[10.0, 6], [7, 8]]),
         next_q_to_choose_by=tf.constant([choose_by, [0, 1]]),
-        weights=tf.constant([1, 0.5]),
+        batch=SimpleNamespace(
+            actions=tf.constant([1, 0]),
+            rewards=tf.constant([1.0, -1]),
+            discounts=tf.constant([0.5, 0]),
+            weights=tf.constant([1, 0.5]),
+        ),
     )
     assert errors.numpy().tolist() == [first_error, -4]
     assert mean.numpy() == (first_error**2 + 0.5 * 16) / 2
@@ -66,8 +91,9 @@ def test_which_network_chooses_and_values_the_next_action(settings, next_value):
     for function, q_values in ((learner.online, [3, 1]), (learner.target, [4, 8])):
         zeros = [np.zeros_like(array) for array in function.model.get_weights()]
         function.set_weights([*zeros[:-1], np.array(q_values)])
-    errors = learner.compute_gradients(batch_of(stacks_of("noise"))).errors
-    assert errors.tolist() == [1 + 0.5 * next_value - 3] * 6
+    replay = OneBatch(stacks_of("noise"))
+    learner.update(replay)
+    assert replay.errors.tolist() == [1 + 0.5 * next_value - 3] * 6
 
 
 def test_a_dueling_head_adds_the_value_to_centred_advantages():
@@ -80,12 +106,12 @@ def test_a_dueling_head_adds_the_value_to_centred_advantages():
 
 def test_an_update_moves_only_the_online_network_and_the_others_follow_when_due():
     learner = Learner(metadata(target_every=3, target_rate=1, average_rate=0.1, ramp_updates=0))
-    batch, start = batch_of(stacks_of("flappy")), weights(learner.online)
+    replay, start = OneBatch(stacks_of("flappy")), weights(learner.online)
     assert (weights(learner.target) == start).all()
     synced = []
     for _ in range(8):
         assert (weights(learner.average) == start).all()
-        learner.learn(learner.compute_gradients(batch))
+        learner.update(replay)
         synced.append((weights(learner.target) == weights(learner.online)).all())
     assert synced == [False, False, True] * 2 + [False, False]
     expected = start + (1 - 0.9**8) * (weights(learner.online) - start)
@@ -126,8 +152,8 @@ def test_the_fast_path_has_the_plain_values_and_gradients(kind, monkeypatch):
     )  # right on noise too
     expected = plain.online.model(frames.unpack(stacks, Settings()).astype("float32"))
     np.testing.assert_allclose(fast.online(stacks), expected, atol=1e-5)
-    lessons = [learner.compute_gradients(batch_of(stacks)).gradients for learner in (fast, plain)]
-    for ours, theirs in zip(*lessons, strict=True):
+    gradients = [gradients_of(learner, stacks) for learner in (fast, plain)]
+    for ours, theirs in zip(*gradients, strict=True):
         assert np.abs(theirs).max() > 0
         np.testing.assert_allclose(ours, theirs, atol=1e-5, rtol=1e-4)
 
@@ -171,7 +197,9 @@ def test_an_edit_of_the_network_always_takes_effect(network, path):
 
 def test_an_edit_of_the_loss_takes_effect(monkeypatch):
     monkeypatch.setattr(loss, "q_learning_loss", lambda q, *_: (0 * q[0, 0] + 7, q[:, 0]))
-    assert Learner(metadata()).compute_gradients(batch_of(stacks_of("noise"))).loss == 7
+    learner = Learner(metadata())
+    learner.update(OneBatch(stacks_of("noise")))
+    assert learner.loss == 7
 
 
 def test_resnet18_fits_a_small_replay_and_acts_by_what_it_learned():
@@ -183,6 +211,21 @@ def test_resnet18_fits_a_small_replay_and_acts_by_what_it_learned():
     states = np.random.default_rng(0).integers(256, size=(8, 1, 768), dtype=np.uint8)
     rewards = np.linspace(-1, 1, 8, dtype=np.float32)
     for _ in range(70):
-        learner.learn(learner.compute_gradients(batch_of(states, rewards, discount=0)))
+        learner.update(OneBatch(states, rewards, discount=0))
     one_by_one = [learner.online(state[None])[0, 0] for state in states]
     assert one_by_one == pytest.approx(rewards, abs=0.25)
+
+
+def test_tensorflow_still_has_the_private_call_that_skips_its_checks():
+    """If this fails after an upgrade, mend brain/backend/private.py."""
+    offset = tf.Variable(2.0)
+    graph = tf.function(lambda x: x + offset).get_concrete_function(tf.TensorSpec(()))
+    assert [each.numpy() for each in private.unchecked_call(graph)(tf.constant(3.0))] == [5]
+
+
+def test_keras_still_has_the_private_count_of_a_tensors_readers():
+    """If this fails after an upgrade, mend brain/backend/private.py."""
+    tensor = layers.Dense(1)(keras.Input((1,)))
+    for readers in range(3):
+        assert private.readers_of(tensor) == readers
+        layers.Dense(1)(tensor)

@@ -4,20 +4,26 @@ import numpy as np
 import pytest
 from helpers import FLAPPY, TINY, command
 
+from brain.actor import Actor
+from game.flappy_bird.proof import Walk
 from runner.config import RunConfig
 from runner.evaluation import evaluate
 from runner.networks import Choice
-from runner.proof import Walk
 
 
 @pytest.fixture(scope="module")
 def shipped():
     choice = Choice(FLAPPY, {}, pretrained=True)
-    return choice.plan(choice.read()), choice.load(choice.read())
+    _, config, actor = choice.open()
+    return config, actor.q_function
 
 
 def test_a_bird_that_never_flaps_dies_before_the_first_pipe():
-    walk = Walk(RunConfig.new(FLAPPY, {}), lambda stacks: np.tile([1.0, 0.75], (len(stacks), 1)))
+    walk = Walk(
+        RunConfig.new(FLAPPY, {}).plain().make_games(1),
+        4,
+        lambda stacks: np.tile([1.0, 0.75], (len(stacks), 1)),
+    )
     verdict = walk.run(10_000)
     assert (len(verdict.fatal_gaps), verdict.margin) == (2, 0.25)
 
@@ -28,7 +34,7 @@ def test_the_shipped_bird_never_dies(capsys):
 
 
 def test_a_rare_flaw_is_found_and_its_gaps_replay_the_death(shipped):
-    plan, q_values = shipped
+    config, q_values = shipped
     blind_spots, decisions = set(), itertools.count()
 
     def flawed(stacks):
@@ -41,12 +47,18 @@ def test_a_rare_flaw_is_found_and_its_gaps_replay_the_death(shipped):
             blind_spots.add(stacks.tobytes())
         return flawed(stacks)
 
-    one_course = RunConfig.new(FLAPPY, plan.values() | {"gaps": (130, 100, 170, 110)})
-    assert evaluate(one_course, going_blind, 1, 0, 90).losses == 1
-    gaps = Walk(plan, flawed).run(10**6).fatal_gaps
+    one_course = RunConfig.new(FLAPPY, config.values() | {"gaps": (130, 100, 170, 110)})
+    assert evaluate(one_course, Actor(going_blind, config.settings), 1, 0, 90).losses == 1
+    gaps = Walk(config.make_games(1), 4, flawed).run(10**6).fatal_gaps
     assert len(gaps) > 2
     assert (
-        evaluate(RunConfig.new(FLAPPY, plan.values() | {"gaps": gaps}), flawed, 1, 0, 90).losses
+        evaluate(
+            RunConfig.new(FLAPPY, config.values() | {"gaps": gaps}),
+            Actor(flawed, config.settings),
+            1,
+            0,
+            90,
+        ).losses
         == 1
     )
 

@@ -18,7 +18,7 @@ step = st.tuples(
 
 
 def packed(*numbers):
-    return frames.pack([numbered_frame(n) for n in numbers], Settings(), len(numbers))
+    return frames.pack(np.stack([numbered_frame(n) for n in numbers]), Settings())
 
 
 def filled(kind, settings, rounds):
@@ -27,8 +27,8 @@ def filled(kind, settings, rounds):
     replay.start(packed(0, 1))
     for time, steps in enumerate(rounds, 1):
         action, greedy, reward, ending = map(np.array, zip(*steps, strict=True))
-        decision = Decision(action, greedy, reward, ending == "terminal", ending == "truncated")
-        replay.add(decision, packed(2 * time, 2 * time + 1))
+        decision = Decision(action, reward, ending == "terminal", ending == "truncated", greedy)
+        replay.store(decision, packed(2 * time, 2 * time + 1))
     return replay
 
 
@@ -72,7 +72,7 @@ def test_the_replay_equals_a_naive_list(kind, rounds, n_steps):
 
 def test_fifty_thousand_steps_take_under_50_mb():
     replay = Replay(Settings(replay_size=50_000), 64)
-    assert replay.frames.nbytes + replay.records.nbytes < 50e6
+    assert replay.ring.frames.nbytes + replay.records.nbytes < 50e6
 
 
 @pytest.mark.parametrize(("reward", "learned"), [(0.002, 2), (-5, -5), (100, 1)])
@@ -105,5 +105,5 @@ def test_priorities_and_importance_weights_worked_out_by_hand():
 def test_packing_and_unpacking_lose_nothing(shape, kind, depth):
     settings = Settings(frame_shape=shape, frame_type=kind, stack_depth=depth)
     stack = np.random.default_rng(0).integers(2 if kind == "binary" else 256, size=(depth, *shape))
-    state = frames.unpack(frames.pack(stack.astype(np.uint8), settings, depth)[None], settings)
+    state = frames.unpack(frames.pack(stack.astype(np.uint8), settings)[None], settings)
     np.testing.assert_array_equal(state[0], np.dstack(stack))

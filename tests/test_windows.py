@@ -20,6 +20,8 @@ from helpers import (
 )
 from PIL import ImageGrab
 
+from runner.ui.panels import HEADER
+
 pytestmark = pytest.mark.skipif(
     not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"
 )
@@ -85,7 +87,11 @@ def test_a_person_can_play_and_restart(game):
     press("space" if game == "flappy" else "Left")
     wait_for(lambda: look() != waiting, 30)
     press("r")
-    stillness()
+    restarted = stillness()
+    # Only the best score, in the header, may differ from the picture before the first key.
+    first, again = (np.frombuffer(each, np.uint8).reshape(720, -1) for each in (waiting, restarted))
+    top = np.flatnonzero(first.any(axis=1))[0] + HEADER
+    assert (first[top:] == again[top:]).all()
     press("Escape")
     assert finish(process, 30).stdout.startswith("Best score: 0") == (game == "flappy")
 

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import click
 import psutil
 from rich.console import Console
 from rich.table import Table
@@ -22,11 +23,12 @@ from rich.table import Table
 from brain import UserError
 from brain.checkpoint import signals
 from brain.checkpoint.run_folder import RunFolder
+from runner.commands.command import Call, Command
+from runner.commands.flags import BUDGET, CONFIG, COUNT, DEVICE, FOLDER, HEADLESS, SET, Flag
 from runner.config import RunConfig, asked_for
-from runner.evaluation import headline
-from runner.program import Program
+from runner.script import Script
 from runner.training.logs import read_metrics
-from runner.ui import console, plotting
+from runner.ui import console
 
 DEFAULT_MINUTES, MAX_RUNS = 2.0, 500
 RUN_BYTES = 2e9
@@ -45,12 +47,12 @@ class Job:
     process: "subprocess.Popen[str] | None" = None
     evaluating: bool = False
 
-    def check_comparable(self, plan: RunConfig) -> None:
+    def check_comparable(self, config: RunConfig) -> None:
         """A run that is here already must be this one, stopped on its way."""
-        if metadata := RunFolder(self.folder).description():
+        if metadata := RunFolder(self.folder).metadata():
             too_many_steps = metadata.step >= (self.steps or math.inf) + metadata.games
             too_long = self._minutes_spent() > (self.minutes or math.inf) + 0.25
-            if too_many_steps or too_long or RunConfig.saved(plan.program, metadata, {}) != plan:
+            if too_many_steps or too_long or RunConfig.saved(config.script, metadata, {}) != config:
                 raise UserError(
                     f"{self.folder} holds a run with other settings or a larger budget, so the "
                     "comparison would not be equal. Use another --dir."
@@ -108,30 +110,58 @@ class Job:
         return True
 
 
-def compare(
-    program: Program,
-    *,
+def _seeds(text: str) -> Sequence[int]:
+    """`3` means 1,2,3. `3,` means that one seed."""
+    seeds = (
+        sorted({int(seed) for seed in text.split(",") if seed})
+        if "," in text
+        else range(1, int(text) + 1)
+    )
+    if not seeds or seeds[0] < 0:
+        raise ValueError("give a count such as 3, or a list such as 4,5,6.")
+    return seeds
+
+
+def compare_flags(script: Script) -> list[Flag]:
+    option, recipes = click.option, ", ".join(script.all_recipes)
+    return [
+        option("--dir", "folder", type=FOLDER, help="Where the runs, table and plot go."),
+        option("--recipe", "--recipes", "names", multiple=True, help=f"Any of {recipes}."),
+        option(
+            "--vary", "variations", multiple=True, metavar="'KEY=VALUE ...'", help="One more row."
+        ),
+        *(CONFIG, SET, *BUDGET, DEVICE, HEADLESS),
+        option("--seeds", type=_seeds, default="1,2,3", help="A list of seeds, or how many."),
+        option("--jobs", type=COUNT, help="Runs at a time. By default, one for each core."),
+    ]
+
+
+def run(
+    call: Call,
     folder: Path | None,
     names: Sequence[str],
     variations: Sequence[str],
     assignments: Sequence[str],
-    config: Path | None,
-    flags: Mapping[str, str],
     seeds: Sequence[int],
     steps: int | None,
     minutes: float | None,
     jobs: int | None,
     device: str,
+    **given: Any,
 ) -> int:
+    """Train recipes, or variations of one, over several seeds; give a table and a plot."""
+    from runner.ui import plotting
+
+    script, flags, file = call.script, call.game_flags(given), given["config"]
     minutes = minutes or (None if steps else DEFAULT_MINUTES)
     shared = [f"--{name}={value}" for name, value in {**flags, "device": device}.items()]
-    shared += [f"--config={config}"] if config else []
+    shared += [f"--config={file}"] if file else []
     rows: dict[str, list[Job]] = {}
     for label, recipe, settings in _variants(names, assignments, variations):
         if (len(rows) + 1) * len(seeds) > MAX_RUNS:
             raise UserError(f"That is more than {MAX_RUNS} runs. Compare fewer things at a time.")
-        plan = RunConfig.new(program, asked_for(program, recipe, config, settings, flags))
-        folder = folder or Path(f"{program.default_folder(plan.options)}-compare")
+        config = RunConfig.new(script, asked_for(script, recipe, file, settings, flags))
+        folder = folder or Path(f"{script.default_folder(config.options)}-compare")
         place = folder / re.sub(r"[^\w=.,+-]", "_", " ".join([recipe, *settings]))
         arguments = [*shared, f"--recipe={recipe}", *(f"--set={each}" for each in settings)]
         rows[label] = [
@@ -139,7 +169,7 @@ def compare(
             for seed in seeds
         ]
         for job in rows[label]:
-            job.check_comparable(plan)
+            job.check_comparable(config)
     assert folder is not None
     if sys.argv[1:2] != ["compare"]:  # relaunching any other script would start it over, endlessly
         raise UserError("compare launches this program again, so run it from the command line.")
@@ -148,7 +178,7 @@ def compare(
     if not _run_all(in_order, jobs or _runs_that_fit()):
         console.say("Stopped, and every run is saved. The same command goes on from here.")
         return 130
-    _tabulate(rows, folder / "table.csv")
+    _tabulate(script, rows, folder / "table.csv")
     groups = {label: [job.folder for job in row] for label, row in rows.items()}
     plotting.plot(groups, folder / "curves.png", ["eval_wins", "eval_score", "train_score"])
     console.say(f"The table and the plot are in {folder}.")
@@ -199,10 +229,10 @@ def _run_all(jobs: list[Job], at_once: int) -> bool:
     return not stops
 
 
-def _tabulate(rows: Mapping[str, Sequence[Job]], out: Path) -> None:
+def _tabulate(script: Script, rows: Mapping[str, Sequence[Job]], out: Path) -> None:
     table = []
     for label, jobs in rows.items():
-        measures = [headline(job.result() or {}) for job in jobs]
+        measures = [script.headline(job.result() or {}) for job in jobs]
         values = [round(value, 1) for _, value in measures]
         figures = round(statistics.median(values), 1), min(values), max(values)
         table.append([label, measures[0][0], *figures, " ".join(map(str, values))])
@@ -213,3 +243,6 @@ def _tabulate(rows: Mapping[str, Sequence[Job]], out: Path) -> None:
     for row in table:
         shown.add_row(*map(str, row))
     Console(markup=False, width=200).print(shown)
+
+
+COMMAND = Command("compare", run, compare_flags)

@@ -1,97 +1,33 @@
-"""The `watch` command: in a window, or into a video file."""
+"""The `watch` command."""
 
-import contextlib
-import shutil
-import tempfile
-import time
+import math
 from pathlib import Path
+from typing import Any
 
-import imageio_ffmpeg
-import pygame
+from click import option
 
 from brain import UserError
-from runner.networks import Choice
-from runner.ui import console, window
-from runner.ui.panels import Screen
-from runner.ui.viewer import NetworkViewer
+from runner.commands.command import Call, Command
+from runner.commands.flags import HEADLESS, NETWORK, SEED, Amount, Output
 
-FPS, FOLLOW_SECONDS = 30, 2
-KEYS = "Space pause    N one step    Up faster    Down slower    S saliency    Esc quit"
-LONGEST_SECONDS = {".gif": 60, ".mp4": 3600}  # a GIF is held in memory until its palette is known
-ONE_PALETTE = "split[a][b];[a]palettegen=64[p];[b][p]paletteuse=dither=none"
-ENCODINGS = {
-    ".gif": {"codec": "gif", "pix_fmt_out": "pal8", "output_params": ["-lavfi", ONE_PALETTE]},
-    ".mp4": {"codec": "libx264", "output_params": ["-preset", "veryfast", "-crf", "20"]},
-}
+FLAGS = (
+    option("--record", type=Output(".gif", ".mp4"), help="Write a .gif or .mp4; no window."),
+    option("--seconds", type=Amount(), help="For how long. A recording's default is 10."),
+)
 
 
-def _start(choice: Choice, seed: int | None) -> tuple[NetworkViewer, int]:
-    network = choice.read()
-    plan, q_function = choice.plan(network), choice.load(network)
-    from brain.actor import Actor
+def run(
+    call: Call, record: Path | None, seconds: float | None, seed: int | None, **given: Any
+) -> None:
+    """Show the network playing, with what it sees and what it expects."""
+    from runner.ui import watching
 
-    return NetworkViewer(
-        plan, seed, Actor(q_function, network.metadata.actions)
-    ), network.metadata.step
-
-
-def watch(choice: Choice, seconds: float, seed: int | None) -> None:
-    choice.read()  # "no run yet" is the more useful thing to hear first
-    window.need_display("To get a video, add --record FILE.gif.")
-    show, step = _start(choice, seed)
-    screen, clock = Screen(show, [KEYS]), pygame.time.Clock()
-    speed, paused, saliency = 1.0, False, False
-    started = looked_at = time.monotonic()
-    with window.opened(choice.program.name, screen.size) as view:
-        while not view.closed and time.monotonic() - started < seconds:
-            for key in view.pressed():
-                match key:
-                    case "space" | "p":
-                        paused = not paused
-                    case "n" | "right":
-                        paused, show.progress = True, 1
-                        show.step()
-                    case "up" | "+" | "=":
-                        speed = min(speed * 2, 32)
-                    case "down" | "-":
-                        speed = max(speed / 2, 1 / 8)
-                    case "s":
-                        saliency = not saliency
-            show.advance(min(clock.tick(FPS) / 1000, 0.1) * speed * (not paused))
-
-            if time.monotonic() - looked_at > FOLLOW_SECONDS:  # a trainer may have a newer network
-                looked_at = time.monotonic()
-                with contextlib.suppress(UserError):  # or the folder may be gone
-                    network = choice.read()
-                    show.actor.q_function.set_weights(network.weights)
-                    step = network.metadata.step
-
-            pace = "paused" if paused else f"speed x{speed:g}"
-            screen.draw_background(view.surface, f"Network of decision {step:,}, {pace}")
-            screen.draw_game(view.surface)
-            screen.draw_brain(view.surface, show, saliency)
-            view.show()
+    if given.pop("headless") and not record:
+        raise UserError("With --headless there is nothing to watch. Add --record FILE.gif.")
+    if record:
+        watching.record(call.choice(given), record, seconds or 10, seed)
+    else:
+        watching.watch(call.choice(given), seconds or math.inf, seed)
 
 
-def record(choice: Choice, out: Path, seconds: float, seed: int | None) -> None:
-    if seconds > (longest := LONGEST_SECONDS[out.suffix]):
-        raise UserError(f"A {out.suffix} can be {longest:,} seconds long at most. Lower --seconds.")
-    show, step = _start(choice, seed)
-    screen, count = Screen(show), max(1, round(seconds * FPS))
-    canvas = pygame.Surface(screen.size)
-    with tempfile.TemporaryDirectory() as scratch, console.progress_display("Recording") as report:
-        draft = Path(scratch, "draft" + out.suffix)  # ffmpeg never sees the user's file name
-        video = imageio_ffmpeg.write_frames(
-            draft, screen.size, fps=FPS, quality=None, macro_block_size=1, **ENCODINGS[out.suffix]
-        )
-        with contextlib.closing(video):
-            video.send(None)
-            for number in range(count):
-                screen.draw_background(canvas, f"Network of decision {step:,}")
-                screen.draw_game(canvas)
-                screen.draw_brain(canvas, show)
-                video.send(pygame.image.tobytes(canvas, "RGB"))
-                show.advance(1 / FPS)
-                report(number / count, "")
-        shutil.copyfile(draft, out)
-    print(out)
+COMMAND = Command("watch", run, lambda _: [*NETWORK, SEED, HEADLESS, *FLAGS])

@@ -1,6 +1,5 @@
 """The games that a brain trains on: stepped together, and restarted as they end."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,18 +11,11 @@ from runner.seeds import Use, seed_for
 
 
 class TrainingEnvs:
-    def __init__(self, plan: RunConfig, seed: int) -> None:
-        self._training, count = plan.training, plan.training.games
-        self.games = plan.make_games(count, seed_for(Use.TRAINING, seed))
-        if plan.training.rewind_share and not self.games.has_array_state:
+    def __init__(self, config: RunConfig, seed: int) -> None:
+        self._training, count = config.training, config.training.games
+        self.games = config.make_games(count, seed_for(Use.TRAINING, seed))
+        if config.training.rewind_share and not self.games.can_rewind:
             raise UserError("rewind_share must be 0 for this game: it cannot be rewound.")
-        self._cautious_games = None  # they take over from `games` when their time comes
-        if plan.training.caution != 1:
-            if not hasattr(plan.options, "death_reward"):
-                raise UserError("caution must be 1 for this game: it has no death_reward.")
-            dearer = {"death_reward": plan.options.death_reward * plan.training.caution}
-            later = replace(plan, options=plan.options.model_copy(update=dearer))
-            self._cautious_games = later.make_games(count)
         self._rng = np.random.default_rng(seed_for(Use.REWINDING, seed))
         self._lengths = np.zeros(count, int)  # decisions since each game began or was rewound
         self._practice = np.zeros(count, bool)
@@ -33,9 +25,6 @@ class TrainingEnvs:
         self, actions: np.ndarray, decisions: int = 0
     ) -> tuple[Outcome, list[tuple[float, int, bool]]]:
         """Also returns the score, length and win of each game that ended, practice aside."""
-        if self._cautious_games and decisions >= self._training.caution_from:
-            self._cautious_games.restore_state(self.games.export_state())
-            self.games, self._cautious_games = self._cautious_games, None
         if self._training.rewind_share:
             self._past = [*self._past, self.games.export_state()][-self._training.rewind_steps :]
         outcome = self.games.step(actions)
@@ -47,8 +36,11 @@ class TrainingEnvs:
         columns = outcome.score, self._lengths, outcome.won
         finished = list(zip(*(column[counted].tolist() for column in columns), strict=True))
 
+        lost = outcome.terminal & ~outcome.won
+        if decisions >= self._training.caution_from:
+            outcome.reward[lost] *= self._training.caution
         lucky = self._rng.random(len(ended)) < self._training.rewind_share
-        rewound = outcome.terminal & ~outcome.won & lucky
+        rewound = lost & lucky
         for index in np.flatnonzero(rewound).tolist():
             self._rewind(index)
         self.games.reset(ended & ~rewound)
@@ -58,9 +50,7 @@ class TrainingEnvs:
     def _rewind(self, index: int) -> None:
         most = len(self._past)
         back = min(self._rng.integers(most // 2, most) + 1, self._lengths[index])
-        for name, rows in self._past[-back].items():
-            if name != "rng":  # the luck is new
-                self.games.state[name][index] = rows[index]
+        self.games.rewind(index, self._past[-back])
 
     def export_state(self) -> dict[str, Any]:
         return {

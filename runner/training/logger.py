@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from brain import BrainDQN
+from brain.actor import Actor
 from brain.checkpoint.saved_network import SavedNetwork
 from runner import evaluation
 from runner.config import RunConfig
@@ -17,25 +18,25 @@ from runner.seeds import Use, seed_for
 from runner.training import logs
 
 log = logging.getLogger(__name__)
-FIRST_EARLY_STEP = 4000
+EARLY_STEPS = [0, *(4000 * 2**n for n in range(30))]
 
 
 class RunLogger:
-    def __init__(self, plan: RunConfig, brain: BrainDQN, started: float) -> None:
-        self._plan, self._brain, self._folder = plan.plain(), brain, brain.checkpointer.folder
+    def __init__(self, config: RunConfig, brain: BrainDQN, started: float) -> None:
+        self._config, self._brain, self._folder = config.plain(), brain, brain.checkpointer.folder
         self._started = started  # by `time.time()`, as if the run had never been stopped
         self._step = -1  # the last one that was looked at
         self._recent: collections.deque[float] = collections.deque(maxlen=100)
         self._metrics = logs.Table(self._folder.path / "metrics.csv", logs.METRICS)
         self._episodes = logs.Table(self._folder.path / "episodes.csv", logs.EPISODES)
-        brain.attach("journal", self)
+        brain.attach("logger", self)
         for name, table in (("metrics", self._metrics), ("episodes", self._episodes)):
             brain.attach(name, table)
             table.open(brain.timeStep)
         best = self._folder.best
         self.best_rank = SavedNetwork.read(best).metadata.rank if best.exists() else ()
-        actions = evaluation.random_play(brain.actions)
-        self.random_score = self._evaluate(actions, lambda: None).rank[1]
+        self.random_score = self._evaluate(evaluation.random_player(config), lambda: None)[1]
+        self._player = Actor(brain.learner.average, brain.settings)
         self._events = None
         if importlib.util.find_spec("tensorboard"):
             from runner.training.events import Events
@@ -47,17 +48,17 @@ class RunLogger:
         return statistics.fmean(self._recent) if self._recent else math.nan
 
     def note_games(self, finished: list[tuple[float, int, bool]]) -> None:
-        step = self._brain.timeStep + self._plan.training.games
+        step = self._brain.timeStep + self._config.training.games
         self._episodes.add((step, *game) for game in finished)
         self._recent.extend(score for score, _, _ in finished)
 
     def catch_up(self, meanwhile: Callable[[], None]) -> None:
         """Do what has fallen due since the last call. If `meanwhile` raises, it stays due."""
-        training, before, step = self._plan.training, self._step, self._brain.timeStep
+        training, before, step = self._config.training, self._step, self._brain.timeStep
         rank = None
         if max(before, 0) // training.eval_every < step // training.eval_every:
-            rank = self._evaluate(self._brain.trainer.learner.average, meanwhile).rank
-        early = (FIRST_EARLY_STEP * 2**n // 2 if n else 0 for n in range(training.early_networks))
+            rank = self._evaluate(self._player, meanwhile)
+        early = EARLY_STEPS[: training.early_networks]
         with self._folder.saving():
             if any(before < mark <= step for mark in early):
                 self._brain.checkpointer.network().write(self._folder.path / "early" / str(step))
@@ -66,7 +67,8 @@ class RunLogger:
             if rank or max(before, 0) // training.log_every < step // training.log_every:
                 self._write_row(*(rank or (math.nan, math.nan)))
         self._step = step
-        self._brain.checkpointer.unsaved |= step != before
+        if step != before:
+            self._brain.checkpointer.mark_unsaved()
 
     def conclude(self, meanwhile: Callable[[], None]) -> None:
         """Let the last network compete with the best, or all learned since then would go unused.
@@ -74,37 +76,39 @@ class RunLogger:
         Its rank goes into the checkpoint and nowhere else, so stopping changes no later result.
         """
         if self.best_rank and self._brain.checkpointer.unsaved:
-            rank = self._evaluate(self._brain.trainer.learner.average, meanwhile).rank
+            rank = self._evaluate(self._player, meanwhile)
             self._brain.checkpointer.save(rank)
 
-    def _evaluate(
-        self, q_values: evaluation.QValues, meanwhile: Callable[[], None]
-    ) -> evaluation.Results:
-        training, seed = self._plan.training, seed_for(Use.CHOOSING_BEST, self._brain.metadata.seed)
+    def _evaluate(self, actor: Actor, meanwhile: Callable[[], None]) -> tuple[float, float]:
+        training, seed = (
+            self._config.training,
+            seed_for(Use.CHOOSING_BEST, self._brain.metadata.seed),
+        )
         games, steps = training.eval_games, training.eval_steps
         return evaluation.evaluate(
-            self._plan, q_values, games, seed, steps, after_step=lambda _: meanwhile()
-        )
+            self._config, actor, games, seed, steps, after_step=lambda _: meanwhile()
+        ).rank
 
     def _keep_if_best(self, rank: tuple[float, float]) -> None:
         is_best = rank >= self.best_rank  # a tie goes to the newer
         if is_best:
             self._brain.checkpointer.network(rank).write(self._folder.best)
             self.best_rank = rank
-        verdict = ", the best so far" * is_best
+        verdict = ", the best so far" if is_best else ""
         log.debug("Decision %d evaluates at %s%s.", self._brain.timeStep, self.told(rank), verdict)
 
     def told(self, rank: tuple[float, ...]) -> str:
         if not rank:
             return "none yet"
-        return f"{rank[1]:,.1f}" + f" ({rank[0]:.0%} won)" * self._plan.program.games.can_win
+        wins = f" ({rank[0]:.0%} won)" if self._config.script.games.can_win else ""
+        return f"{rank[1]:,.1f}{wins}"
 
     def _write_row(self, eval_wins: float, eval_score: float) -> None:
-        brain, trainer = self._brain, self._brain.trainer
-        wins = eval_wins if self._plan.program.games.can_win else math.nan
+        brain, learner = self._brain, self._brain.learner
+        wins = eval_wins if self._config.script.games.can_win else math.nan
         row = (
-            *(brain.timeStep, time.time() - self._started, trainer.learner.updates, brain.epsilon),
-            *(trainer.loss, trainer.mean_q, self.recent_score, eval_score, wins),
+            *(brain.timeStep, time.time() - self._started, learner.updates, brain.epsilon),
+            *(learner.loss, learner.mean_q, self.recent_score, eval_score, wins),
         )
         self._metrics.add([row])
         self._metrics.flush()

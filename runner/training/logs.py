@@ -1,6 +1,7 @@
 """A run's CSV files. They go back with the checkpoint, so that no row is doubled or missing."""
 
 import contextlib
+import csv
 import logging
 import math
 import zlib
@@ -75,13 +76,11 @@ def _lines(rows: Iterable[Iterable[float]]) -> bytes:
 def read_rows(path: Path) -> list[dict[str, float]]:
     """The rows that are whole; a trainer may be writing the last. An empty cell is NaN."""
     text = path.read_text("utf-8-sig", errors="replace") if path.exists() else ""
-    lines = [line.strip().split(",") for line in text.split("\n")[:-1]]
     rows = []
-    for cells in lines[1:]:
-        with contextlib.suppress(ValueError):
-            rows.append(
-                {name: float(cell or "nan") for name, cell in zip(lines[0], cells, strict=True)}
-            )
+    with contextlib.suppress(csv.Error):
+        for row in csv.DictReader(text.split("\n")[:-1], restval="cut short"):
+            with contextlib.suppress(ValueError, TypeError):
+                rows.append({name: float(cell or "nan") for name, cell in row.items()})
     return rows
 
 

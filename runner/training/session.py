@@ -1,4 +1,4 @@
-"""One sitting of training: what a script's loop talks to."""
+"""One stretch of training, from a start or a resume to a stop: what a script's loop talks to."""
 
 import contextlib
 import datetime
@@ -11,7 +11,6 @@ import numpy as np
 from brain import BrainDQN
 from runner.training.envs import TrainingEnvs
 from runner.training.logger import RunLogger
-from runner.ui.console import Report
 
 
 @dataclass(frozen=True)
@@ -28,34 +27,45 @@ class _InterruptedError(Exception):
 @dataclass
 class Session:
     brain: BrainDQN
-    arena: TrainingEnvs
-    journal: RunLogger
+    envs: TrainingEnvs
+    logger: RunLogger
     limits: Limits
-    report: Report
+    report: Callable[[float, str], None]  # the share that is done, and a text
     wants_to_stop: Callable[[], bool]  # called often: it also keeps the window alive
 
     def __post_init__(self) -> None:
         self._first_step, self._began, self._reported = self.brain.timeStep, time.time(), 0.0
 
-    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Play a one-hot action in each game; return frames, rewards, terminal and truncated."""
-        outcome, finished = self.arena.step(actions.argmax(axis=1), self.brain.timeStep)
-        self.journal.note_games(finished)
-        return self.arena.games.frames(), outcome.reward, outcome.terminal, outcome.truncated
+    def run(self, loop: Callable[[BrainDQN, "Session"], None]) -> None:
+        """Run a script's loop, and then the closing evaluation."""
+        with contextlib.suppress(_InterruptedError):
+            loop(self.brain, self)
+            if not self.wants_to_stop():
+                self.logger.catch_up(self._check_in)
+                self.logger.conclude(self._check_in)
 
     def running(self) -> bool:
-        """Log and evaluate as is due, and say whether to play on."""
-        with contextlib.suppress(_InterruptedError):
-            self.journal.catch_up(self._check_in)
-            self._check_in()
-            if self.brain.timeStep < self.limits.steps and self._seconds_left() > 0:
-                return True
-            self.journal.conclude(self._check_in)
-        return False
+        """False once the run has reached its limit, or has been told to stop."""
+        within_limits = self.brain.timeStep < self.limits.steps and self._seconds_left() > 0
+        return within_limits and not self.wants_to_stop()
+
+    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Log and evaluate as is due, and then play a one-hot action in each game.
+
+        Returns the frames, the rewards, and which games are terminal and truncated.
+        """
+        self.logger.catch_up(self._check_in)
+        self._report_progress()
+        outcome, finished = self.envs.step(actions.argmax(axis=1), self.brain.timeStep)
+        self.logger.note_games(finished)
+        return self.envs.games.frames(), outcome.reward, outcome.terminal, outcome.truncated
 
     def _check_in(self) -> None:
         if self.wants_to_stop():
             raise _InterruptedError
+        self._report_progress()
+
+    def _report_progress(self) -> None:
         if time.time() - self._reported > 0.2:
             self._reported = time.time()
             self.report(*self._status())
@@ -64,7 +74,7 @@ class Session:
         return self.limits.started + self.limits.seconds - time.time()
 
     def _status(self) -> tuple[float, str]:
-        brain, journal, step = self.brain, self.journal, self.brain.timeStep
+        brain, logger, step = self.brain, self.logger, self.brain.timeStep
         rate = max(1, step - self._first_step) / max(1e-3, time.time() - self._began)
         left = max(0, min(self._seconds_left(), (self.limits.steps - step) / rate))
         share = max(
@@ -72,8 +82,8 @@ class Session:
         )
         text = (
             f"{step:,} decisions  {rate:,.0f}/s  {datetime.timedelta(seconds=int(min(left, 1e9)))} "
-            f"left  epsilon {brain.epsilon:.2f}  loss {brain.trainer.loss:.4f}\n"
-            f"score: recent {journal.recent_score:,.1f}  best {journal.told(journal.best_rank)}  "
-            f"random play {journal.random_score:,.1f}"
+            f"left  epsilon {brain.epsilon:.2f}  loss {brain.learner.loss:.4f}\n"
+            f"score: recent {logger.recent_score:,.1f}  best {logger.told(logger.best_rank)}  "
+            f"random play {logger.random_score:,.1f}"
         )
         return min(share, 1), text.replace(" nan", " -")

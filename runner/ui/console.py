@@ -13,7 +13,7 @@ from rich.text import Text
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 PLAIN_LINE_SECONDS = 10
-Report = Callable[[float, str], None]
+Report = Callable[..., None]
 
 
 def say(message: str) -> None:
@@ -69,7 +69,7 @@ def progress_display(title: str) -> Iterator[Report]:
     task, shown_at = bar.add_task(title, total=1), time.monotonic()
     display = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False)
 
-    def report(share_done: float, text: str) -> None:
+    def report(share_done: float, text: str = "") -> None:
         nonlocal shown_at
         if time.monotonic() - shown_at < (0.2 if live else PLAIN_LINE_SECONDS):
             return

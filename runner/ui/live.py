@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterator
 
 from brain import BrainDQN
-from brain.actor import Actor
 from runner.config import RunConfig
 from runner.training import logs
 from runner.ui import window
@@ -16,7 +15,7 @@ PICTURE_SECONDS, CURVE_SECONDS = 1 / 30, 1.0
 
 
 @contextlib.contextmanager
-def live_window(plan: RunConfig, brain: BrainDQN, headless: bool) -> Iterator[Callable[[], bool]]:
+def live_window(config: RunConfig, brain: BrainDQN, headless: bool) -> Iterator[Callable[[], bool]]:
     """Yields a function to call often, which redraws when due and says if the window was closed.
 
     The game on show is one of its own, and the network is only read, so no result changes.
@@ -24,8 +23,10 @@ def live_window(plan: RunConfig, brain: BrainDQN, headless: bool) -> Iterator[Ca
     if headless or not window.has_display():
         yield lambda: False
         return
-    show = NetworkViewer(plan.plain(), None, Actor(brain.trainer.learner.average, brain.actions))
-    screen = Screen(show, ["Training runs far faster than this. Esc, or closing, saves and stops."])
+    viewer = NetworkViewer(config.plain(), None, brain.learner.average)
+    screen = Screen(
+        viewer, ["Training runs far faster than this. Esc, or closing, saves and stops."]
+    )
     drawn_at, next_curve = time.monotonic(), 0.0
 
     def refresh() -> bool:
@@ -33,7 +34,7 @@ def live_window(plan: RunConfig, brain: BrainDQN, headless: bool) -> Iterator[Ca
         now = time.monotonic()
         if now - drawn_at >= PICTURE_SECONDS:
             view.pressed()
-            show.advance(min(now - drawn_at, 0.1))
+            viewer.advance(min(now - drawn_at, 0.1))
             drawn_at, whole = now, now >= next_curve
             if whole:
                 screen.draw_background(view.surface, f"Training: decision {brain.timeStep:,}")
@@ -43,5 +44,5 @@ def live_window(plan: RunConfig, brain: BrainDQN, headless: bool) -> Iterator[Ca
             view.show(None if whole else game)
         return view.closed
 
-    with window.opened(f"{plan.program.name}: training", screen.size) as view:
+    with window.opened(f"{config.script.name}: training", screen.size) as view:
         yield refresh

@@ -29,11 +29,11 @@ def write(
 
 
 class Screen:
-    def __init__(self, show: Viewer, footer: Sequence[str] = (), panel: bool = True) -> None:
-        self._show, self._footer = show, footer
-        shape = np.array(show.picture().shape[:2])
+    def __init__(self, viewer: Viewer, footer: Sequence[str] = (), panel: bool = True) -> None:
+        self._viewer, self._footer = viewer, footer
+        shape = np.array(viewer.picture().shape[:2])
         width, height = (shape * min(LARGEST_GAME / shape)).astype(int).tolist()
-        tall = max(height, LEAST_HEIGHT * panel)
+        tall = max(height, LEAST_HEIGHT if panel else 0)
         self.game = pygame.Rect(MARGIN, HEADER + (tall - height) // 2, width, height)
         self.panel = pygame.Rect(self.game.right + MARGIN, HEADER, PANEL, tall)
         across = (self.panel.right if panel else self.game.right) + MARGIN
@@ -48,38 +48,40 @@ class Screen:
 
     def draw_game(self, canvas: pygame.Surface, hint: str = "") -> pygame.Rect:
         """Returns the part of the canvas that it drew on."""
-        show, header = self._show, pygame.Rect(MARGIN, 0, self.game.width, HEADER)
-        _draw_pixels(canvas, show.picture(), self.game, smooth=True)
+        viewer, header = self._viewer, pygame.Rect(MARGIN, 0, self.game.width, HEADER)
+        _draw_pixels(canvas, viewer.picture(), self.game, smooth=True)
         canvas.fill(BACK, header)
-        write(canvas, f"Score {show.score:,g}", 32, WHITE, midleft=header.midleft)
-        write(canvas, f"Best {show.best:,g}", 24, midright=header.midright)
-        if show.ending or hint:
+        write(canvas, f"Score {viewer.score:,g}", 32, WHITE, midleft=header.midleft)
+        write(canvas, f"Best {viewer.best:,g}", 24, midright=header.midright)
+        if viewer.ending or hint:
             banner = pygame.Rect(
                 self.game.left, self.game.top + self.game.height // 6, header.width, 72
             )
             canvas.fill((70, 70, 70), banner, pygame.BLEND_MULT)
             title_y = banner.top + (26 if hint else 36)
-            write(canvas, show.ending or "Ready?", 40, GOLD, center=(banner.centerx, title_y))
+            write(canvas, viewer.ending or "Ready?", 40, GOLD, center=(banner.centerx, title_y))
             write(canvas, hint, 22, WHITE, center=(banner.centerx, banner.top + 54))
         return header.union(self.game)
 
     def draw_brain(
-        self, canvas: pygame.Surface, show: NetworkViewer, saliency: bool = False
+        self, canvas: pygame.Surface, viewer: NetworkViewer, saliency: bool = False
     ) -> None:
         """The last four frames, and a bar for each action's Q-value."""
         title = "Red: what sways this decision" if saliency else "What the brain sees, oldest first"
         write(canvas, title, topleft=self.panel.topleft)
-        for number, pixels in enumerate(_brain_pictures(show, saliency)[-4:]):
+        for number, pixels in enumerate(_brain_pictures(viewer, saliency)[-4:]):
             row, column = divmod(number, 2)
             tile = pygame.Rect(0, 0, TILE, TILE).move(column * (TILE + 8), LINE + row * (TILE + 8))
             place = pygame.Rect(0, 0, *pixels.shape[:2]).fit(tile.move(self.panel.topleft))
             _draw_pixels(canvas, pixels, place, smooth=False)
 
-        q_values, top = show.actor.q_values(), self.panel.top + 2 * (TILE + 8) + LINE
+        q_values, top = viewer.actor.q_values()[0], self.panel.top + 2 * (TILE + 8) + LINE
         write(canvas, "Q-values: the reward that it expects", topleft=(self.panel.left, top))
         height = min(26, (self.panel.bottom - top - LINE) // len(q_values))
         low, high = min(0, *q_values.tolist()), max(1, *q_values.tolist())
-        for action, (name, value) in enumerate(zip(show.games.action_names, q_values, strict=True)):
+        for action, (name, value) in enumerate(
+            zip(viewer.games.action_names, q_values, strict=True)
+        ):
             row_box = pygame.Rect(self.panel.left, top + LINE + action * height, PANEL, height - 4)
             start, end = sorted(60 + 210 * (x - low) / (high - low) for x in (0, float(value)))
             bar = row_box.left + start, row_box.top, max(end - start, 1), row_box.height
@@ -121,10 +123,10 @@ def _draw_pixels(
     pygame.surfarray.blit_array(canvas.subsurface(place), pixels)
 
 
-def _brain_pictures(show: NetworkViewer, saliency: bool) -> list[np.ndarray]:
-    actor, depth = show.actor, show.actor.settings.stack_depth
-    state = frames.unpack(actor.stacks, actor.settings)[0]
-    heat = actor.q_function.saliency(actor.stacks)[0] if saliency else np.zeros(state.shape)
+def _brain_pictures(viewer: NetworkViewer, saliency: bool) -> list[np.ndarray]:
+    actor, depth = viewer.actor, viewer.actor.settings.stack_depth
+    state = frames.unpack(actor.stacks(), actor.settings)[0]
+    heat = actor.q_function.saliency(actor.stacks())[0] if saliency else np.zeros(state.shape)
     heat = heat / (heat.max() or 1)
     pictures = []
     for frame, glow in zip(np.split(state, depth, -1), np.split(heat, depth, -1), strict=True):
@@ -135,5 +137,5 @@ def _brain_pictures(show: NetworkViewer, saliency: bool) -> list[np.ndarray]:
         picture = (frame * (1 - share) * (0.6 if saliency else 1) + share * (255, 40, 20)).astype(
             np.uint8
         )
-        pictures.append(picture if show.games.x_first else picture.swapaxes(0, 1))
+        pictures.append(picture if viewer.games.x_first else picture.swapaxes(0, 1))
     return pictures

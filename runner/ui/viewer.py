@@ -1,15 +1,14 @@
 """One game at a person's speed, played by a network or by a person."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
+from brain.actor import Actor
+from brain.replay import Decision
 from game.base import Outcome
 from runner.config import RunConfig
 from runner.seeds import Use, seed_for
-
-if TYPE_CHECKING:
-    from brain.actor import Actor
 
 LINGER_SECONDS = 1.0  # on the last picture of a game
 
@@ -17,9 +16,9 @@ LINGER_SECONDS = 1.0  # on the last picture of a game
 class Viewer:
     """A person's game: it goes where `wish` says, and waits to be restarted."""
 
-    def __init__(self, plan: RunConfig, seed: int | None) -> None:
+    def __init__(self, config: RunConfig, seed: int | None) -> None:
         seed = None if seed is None else seed_for(Use.SHOWING, seed)
-        self.games = plan.make_games(1, seed, skip=False)
+        self.games = config.make_games(1, seed, skip=False)
         self.score = self.best = 0.0
         self.ending = ""
         self.wish: int | None = None
@@ -63,20 +62,24 @@ class Viewer:
 class NetworkViewer(Viewer):
     """A network's games, one after another."""
 
-    def __init__(self, plan: RunConfig, seed: int | None, actor: "Actor") -> None:
-        super().__init__(plan, seed)
-        self.actor = actor
-        actor.setInitState(self.games.frames()[0])
+    def __init__(self, config: RunConfig, seed: int | None, q_function: Any) -> None:
+        super().__init__(config, seed)
+        self.actor = Actor(q_function, config.settings, config.settings.frames_per_action)
+        self.actor.begin(self._frame())
 
     def step(self) -> None:
         super().step()
         if self.has_lingered:
             self.restart()
-            self.actor.setInitState(self.games.frames()[0])
+            self.actor.begin(self._frame())
 
     def _play(self) -> Outcome:
-        action = self.actor.getAction()
-        outcome = self.games.step([action.argmax()])
-        if not (outcome.terminal[0] or outcome.truncated[0]):
-            self.actor.setPerception(self.games.frames()[0], action, outcome.reward, False)
+        action = self.actor.choose()
+        outcome = self.games.step(action)
+        step = Decision(action, outcome.reward, outcome.terminal, outcome.truncated)
+        if not step.ended[0]:
+            self.actor.perceive(self._frame(), step)
         return outcome
+
+    def _frame(self) -> np.ndarray:
+        return self.actor.pack(self.games.frames())

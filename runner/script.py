@@ -1,0 +1,66 @@
+"""What a script says about its game. The runner knows nothing else of any game."""
+
+import shlex
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from game.base import BaseGames, GameOptions
+from runner import recipes as history
+
+Values = Mapping[str, Any]
+
+
+def usual_loop(brain: Any, session: Any) -> None:
+    while session.running():
+        action = brain.getAction()
+        frame, reward, terminal, truncated = session.step(action)
+        brain.setPerception(frame, action, reward, terminal, truncated)
+
+
+def usual_headline(report: Values) -> tuple[str, float]:
+    if "wins" in report:
+        return "% won", 100 * report["wins"] / report["games"]
+    return "mean score", report["mean"]
+
+
+@dataclass(frozen=True)
+class Script:
+    name: str  # also names the run's folder
+    games: type[BaseGames]
+    loop: Callable[[Any, Any], None] = usual_loop  # (brain, session)
+    settings: Values = field(default_factory=dict)
+    variants: Mapping[str, Mapping[str, Values]] = field(default_factory=dict)  # by flag, by value
+    recipes: Mapping[str, Values] = field(default_factory=dict)  # beside, or for, the usual ones
+    headline: Callable[[Values], tuple[str, float]] = usual_headline  # of what `eval --json` gives
+    network: Callable[[int], Any] | None = None  # as `BrainDQN` takes it
+
+    @property
+    def all_recipes(self) -> dict[str, Values]:
+        return {**history.RECIPES, **self.recipes}
+
+    def settings_for(self, asked: Values) -> dict[str, Any]:
+        """The script's settings for the version of the game that is asked for."""
+        values = dict(self.settings)
+        for flag, by_value in self.variants.items():
+            values |= by_value.get(str(asked.get(flag)).lower(), {})
+        return values
+
+    def default_folder(self, options: GameOptions | None = None) -> Path:
+        variant = options.variant() if options else ""
+        return Path("saved_networks", f"{self.name}-{variant}" if variant else self.name)
+
+    @property
+    def pretrained_folder(self) -> Path:
+        return Path(__file__).parents[1] / "saved_networks" / "pretrained" / self.name
+
+
+def typed_command(*arguments: object) -> str:
+    """A command of this program, as its user would type it."""
+    if hasattr(sys, "ps1"):  # a notebook, or Python's prompt
+        return f"program.run({', '.join(repr(str(each)) for each in arguments)})"
+    script = Path(sys.argv[0]).name
+    start = ["python", sys.argv[0]] if script.endswith(".py") else [script]
+    return shlex.join([*start, *map(str, arguments)])

@@ -1,0 +1,35 @@
+"""The window in which a person plays."""
+
+import pygame
+
+from runner.config import RunConfig
+from runner.ui import window
+from runner.ui.panels import Screen
+from runner.ui.viewer import Viewer
+
+
+def play(config: RunConfig, seed: int | None) -> None:
+    window.need_display("Run it on a desktop.")
+    viewer, clock, started = Viewer(config, seed), pygame.time.Clock(), False
+    games = viewer.games
+    keys_for = [
+        f"{' / '.join(key.title() for key, meant in games.keys.items() if meant == action)}: {name}"
+        for action, name in enumerate(games.action_names)
+        if action in games.keys.values()
+    ]
+    screen = Screen(viewer, ["     ".join(keys_for), "R: restart     Esc: quit"], panel=False)
+    with window.opened(config.script.name, screen.size) as view:
+        while not view.closed:
+            for key in view.pressed():
+                if key == "r" or (viewer.has_lingered and (key in games.keys or key == "space")):
+                    viewer.restart()
+                    started = False
+                elif key in games.keys:
+                    viewer.wish, started = games.keys[key], True
+            viewer.advance(min(clock.tick(60) / 1000, 0.1) if started else 0)
+
+            hint = "" if started else f"Press {next(iter(games.keys)).title()} to start"
+            screen.draw_background(view.surface)
+            screen.draw_game(view.surface, "Press R to play again" if viewer.ending else hint)
+            view.show()
+    print(f"Best score: {viewer.best:,g}")
