@@ -1,8 +1,9 @@
-"""Find what repeats in a batch of binary 80x80x4 stacks, for `fast_path`.
+"""Find what repeats in a batch of stacks of binary 80x80 frames, for `fast_path`.
 
-A stack, padded by 2 as `same` pads it, is cut into 21x21 *tiles* of 4x4 pixels by 4 frames:
-one 64-bit word each. The first convolution's window, a *patch*, is 2x2 tiles. The pool's
-window, a *group*, is 2x2 patches, which overlap and so cover 3x3 tiles.
+A stack, padded by 2 as `same` pads it, is cut into 21x21 *tiles* of 4x4 pixels. Four frames of
+one plane make a tile one 64-bit word; in any other stack it has a word for each frame, with room
+for four planes. The first convolution's window, a *patch*, is 2x2 tiles. The pool's window, a
+*group*, is 2x2 patches, which overlap and so cover 3x3 tiles.
 """
 
 from typing import NamedTuple
@@ -12,36 +13,92 @@ from numba import njit
 
 SIDE = 10  # groups along one side of a stack
 TILES = 2 * SIDE + 1
+PLANE_BYTES = 800
+MAX_PLANES = 4
 
 
 class Repeats(NamedTuple):
-    tiles: np.ndarray  # (distinct tiles, 64) bits, ordered as TILE_BITS says
+    words: np.ndarray  # (words of a tile, distinct words, bits), ordered as `word_bits` says
+    tiles: np.ndarray  # (words of a tile, distinct tiles): word numbers, counted through all
     patches: np.ndarray  # (4, distinct patches): 4 * tile + the corner that it fills
     groups: np.ndarray  # (4, distinct groups): patch numbers
     places: np.ndarray  # (stacks, 10, 10): group numbers
 
 
-# For each unpacked bit of a word, its index in a flattened (row, column, frame) tile.
-TILE_BITS = np.arange(64).reshape(2, 2, 4, 4).transpose(0, 3, 1, 2).ravel()
+def word_bits(depth: int, planes: int) -> np.ndarray:
+    """For each word of a tile and each bit, its index in the flattened (row, column, channel)."""
+    if (depth, planes) == (4, 1):
+        return np.arange(64).reshape(2, 2, 4, 4).transpose(0, 3, 1, 2).reshape(1, 64)
+    return (
+        np.arange(16 * depth * planes).reshape(16, depth, planes).swapaxes(0, 1).reshape(depth, -1)
+    )
 
 
 def repeats_enough(stacks: np.ndarray) -> bool:
     """Whether `find_repeats` will pay, to judge by a few stacks. On noise it does not."""
-    words = _tile_words(np.ascontiguousarray(stacks[:4]))
+    words = _words(stacks[:4])[-1]
     return 2 * len(_number(words)[0]) < len(words)
 
 
 def find_repeats(stacks: np.ndarray) -> Repeats:
-    """`stacks` is (n, 4, 800): frames as `frames.pack` leaves them."""
-    words, tiles = _number(_tile_words(np.ascontiguousarray(stacks)))
-    groups, places = _number_squares(tiles.reshape(-1, TILES, TILES), 3)
+    """`stacks` is (n, depth, 800 * planes): frames as `frames.pack` leaves them."""
+    words, tiles, grids = _number_tiles(_words(stacks))
+    bits = np.unpackbits(words.view(np.uint8)).reshape(*words.shape, 16, MAX_PLANES)
+    if stacks.shape[1:] != (4, PLANE_BYTES):
+        bits = bits[..., : stacks.shape[2] // PLANE_BYTES]
+    groups, places = _number_squares(grids.reshape(-1, TILES, TILES), 3)
     patches, members = _number_squares(groups.reshape(-1, 3, 3), 2)
     return Repeats(
-        np.unpackbits(words.view(np.uint8)).reshape(-1, 64),
+        bits.reshape(*words.shape, -1),
+        tiles,
         np.ascontiguousarray((4 * patches + np.arange(4, dtype=np.int32)).T),
         np.ascontiguousarray(members.reshape(-1, 4).T),
         places.reshape(-1, SIDE, SIDE),
     )
+
+
+def _words(stacks: np.ndarray) -> np.ndarray:
+    """(words of a tile, all the stacks' tiles)"""
+    stacks = np.ascontiguousarray(stacks)
+    if stacks.shape[1:] == (4, PLANE_BYTES):
+        return _tile_words(stacks)[None]
+    return _frame_words(stacks if stacks.shape[2] == MAX_PLANES * PLANE_BYTES else _widened(stacks))
+
+
+@njit(cache=True, nogil=True)
+def _widened(stacks: np.ndarray) -> np.ndarray:
+    """Add blank planes, up to four: half a byte for each pixel."""
+    planes = stacks.shape[2] // PLANE_BYTES
+    eights = stacks.reshape(-1, planes)  # eight pixels each
+    wide, mask = np.empty((len(eights), 4), np.uint8), (1 << planes) - 1
+    for i in range(len(eights)):
+        bits = 0
+        for j in range(planes):
+            bits = bits << 8 | eights[i, j]
+        for j in range(4):
+            pair = bits >> (6 - 2 * j) * planes
+            wide[i, j] = ((pair >> planes & mask) << 4 | pair & mask) << 4 - planes
+    return wide.reshape(len(stacks), stacks.shape[1], -1)
+
+
+@njit(cache=True, nogil=True)
+def _frame_words(stacks: np.ndarray) -> np.ndarray:
+    """(n, depth, 3200) -> (depth, all the stacks' tiles)"""
+    words = np.empty((stacks.shape[1], len(stacks), TILES * TILES), np.int64)
+    padded = np.zeros((4 * TILES, 2 * TILES), np.uint8)
+    lines = padded.view(np.uint16)  # four pixels each
+    for n in range(len(stacks)):
+        for frame in range(stacks.shape[1]):
+            for y in range(80):
+                for i in range(40):
+                    padded[y + 2, i + 1] = stacks[n, frame, 40 * y + i]
+            for y in range(TILES):
+                for x in range(TILES):
+                    word = np.int64(0)
+                    for line in range(4):
+                        word |= np.int64(lines[4 * y + line, x]) << 16 * line
+                    words[frame, n, TILES * y + x] = word
+    return words.reshape(len(words), -1)
 
 
 @njit(cache=True, nogil=True)
@@ -109,6 +166,23 @@ def _number(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             table[slot] = count
         numbers[i] = table[slot] - 1
     return distinct[:count], numbers
+
+
+@njit(cache=True, nogil=True)
+def _number_tiles(words: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct words, the distinct tiles that they make, and every tile's number."""
+    numbered = [_number(row) for row in words]
+    most = max([len(distinct) for distinct, _ in numbered])
+    tiles = numbered[0][1]
+    for distinct, numbers in numbered[1:]:
+        tiles = _number(tiles.astype(np.int64) * len(distinct) + numbers)[1]
+    table = np.zeros((len(words), most), np.int64)
+    members = np.empty((len(words), tiles.max() + 1), np.int32)
+    for row, (distinct, numbers) in enumerate(numbered):
+        table[row, : len(distinct)] = distinct
+        for i in range(len(tiles)):
+            members[row, tiles[i]] = row * most + numbers[i]
+    return table, members, tiles
 
 
 @njit(cache=True, nogil=True)

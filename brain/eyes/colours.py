@@ -1,0 +1,37 @@
+"""Colours as numbers of 15 bits, five for each of red, green and blue: few enough for a table."""
+
+import cv2
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+
+COLOURS = 1 << 15
+
+
+def numbered(screen: np.ndarray) -> np.ndarray:
+    """uint8 (height, width, 3) -> uint16 (height, width)"""
+    if screen.strides[0] == 3 < screen.strides[1]:  # a transposed view is slow to copy as it is
+        return cv2.transpose(numbered(screen.swapaxes(0, 1)))
+    return cv2.cvtColor(screen, cv2.COLOR_RGB2BGR555).view(np.uint16)[..., 0]
+
+
+def levels(colours: ArrayLike) -> np.ndarray:
+    """Red, green and blue, each from 0 to 31, along a new last axis."""
+    return np.asarray(colours, np.int32)[..., None] >> np.array([10, 5, 0], np.int32) & 31
+
+
+def from_hex(text: str) -> int:
+    red, green, blue = (value >> 3 for value in bytes.fromhex(text[1:]))
+    return red << 10 | green << 5 | blue
+
+
+def to_hex(colour: int) -> str:
+    return "#" + bytes(int(level) << 3 | int(level) >> 2 for level in levels(colour)).hex()
+
+
+@njit(cache=True, nogil=True)
+def alike(a: int, b: int) -> bool:
+    """Whether two colours differ by no more than rounding or faint noise would make them."""
+    x, y = np.int64(a), np.int64(b)  # signed, so that a difference may be negative
+    red, green, blue = (x >> 10) - (y >> 10), (x >> 5 & 31) - (y >> 5 & 31), (x & 31) - (y & 31)
+    return max(abs(red), abs(green), abs(blue)) <= 1

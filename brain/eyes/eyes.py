@@ -1,0 +1,143 @@
+"""The eyes, once they are set up: a fixed function from a screen to a frame."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numba import njit
+
+from brain.errors import UserError
+from brain.eyes import palette, view
+from brain.eyes.colours import COLOURS, numbered
+from brain.eyes.player import Player
+from brain.eyes.screens import MAX_SIDE
+from brain.eyes.settings import MAX_PLANES
+from brain.eyes.shapes import find_boxes
+
+
+@dataclass(frozen=True, eq=False)
+class Eyes:
+    planes: int
+    backdrop: np.ndarray  # the usual colour of each pixel
+    inks: np.ndarray  # see palette.py
+    rulers: tuple[np.ndarray, np.ndarray]  # see view.py
+    player: Player | None
+    remarks: tuple[str, ...]
+
+    def __call__(self, screens: np.ndarray) -> np.ndarray:
+        """uint8 (n, height, width, 3) -> the packed bits of (n, 80, 80, planes)"""
+        check_same_size(screens, self.backdrop)
+        return _packed(np.array([self._frame(screen) for screen in screens]), self.planes)
+
+    def _frame(self, screen: np.ndarray) -> np.ndarray:
+        boxes = find_boxes(numbered(screen), self.backdrop)
+        y, x = self.player.locate(boxes) if self.player else (0.0, 0.0)
+        rows = view.cells_along(self.rulers[0], screen.shape[0], y)
+        columns = view.cells_along(self.rulers[1], screen.shape[1], x)
+        return view.paint(boxes, rows, columns, self.inks, palette.rim_ink(self.planes))
+
+    def choices(self) -> list[str]:
+        """One line for each choice that was made."""
+        return list(self.remarks)
+
+    def export_state(self) -> dict[str, np.ndarray]:
+        state = {
+            "planes": np.array(self.planes),
+            "shape": np.array(self.backdrop.shape),
+            "backdrop": _as_runs(self.backdrop),
+            "inks": _as_runs(self.inks),
+            "y_ruler": self.rulers[0],
+            "x_ruler": self.rulers[1],
+            "remarks": np.array(self.remarks),
+        }
+        if self.player:
+            state |= {f"player_{k}": np.array(v) for k, v in self.player._asdict().items()}
+        return state
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, np.ndarray]) -> Self:
+        """Compiled code checks no index, so every value is checked here."""
+        planes = int(_checked(state, "planes", "iu", 1, MAX_PLANES, ()))
+        height, width = map(int, _checked(state, "shape", "iu", 1, MAX_SIDE, (2,)))
+        backdrop = _from_runs(state, "backdrop", (height, width), COLOURS - 1).astype(np.uint16)
+        inks = _from_runs(state, "inks", (2, COLOURS), 255).astype(np.uint8)
+        rulers = _ruler(state, "y_ruler", height), _ruler(state, "x_ruler", width)
+        player = None
+        if "player_colour" in state:
+            player = Player(
+                int(_checked(state, "player_colour", "iu", 0, COLOURS - 1, ())),
+                _checked(state, "player_size", "f", 1, MAX_SIDE**2, (3,)).astype(float),
+                _checked(state, "player_haunt", "f", 0, MAX_SIDE, (3, 2)).astype(float),
+            )
+        remarks = tuple(str(line) for line in np.ravel(state.get("remarks", ())))
+        if not all(line.isprintable() for line in remarks):
+            raise _damaged("remarks")
+        return cls(planes, backdrop, inks, rulers, player, remarks)
+
+
+def check_same_size(screens: np.ndarray, backdrop: np.ndarray) -> None:
+    if screens.shape[1:] != (*backdrop.shape, 3):
+        now, then = ("x".join(map(str, a.shape[1::-1])) for a in (screens[0], backdrop))
+        raise UserError(
+            f"The eyes were set up on screens of {then}, but one of {now} arrived. "
+            "A game's screen must keep its size."
+        )
+
+
+@njit(cache=True, nogil=True)
+def _packed(frames: np.ndarray, planes: int) -> np.ndarray:
+    """`np.packbits` of each ink's low bits, the lowest first, without spreading them out."""
+    inks = frames.reshape(-1, 8)
+    packed = np.empty((len(inks), planes), np.uint8)
+    for i in range(len(inks)):
+        bits = 0
+        for j in range(8):
+            ink = inks[i, j]
+            lowest_first = (ink & 1) << 3 | (ink & 2) << 1 | (ink & 4) >> 1 | (ink & 8) >> 3
+            bits = bits << planes | lowest_first >> 4 - planes
+        for j in range(planes):
+            packed[i, j] = bits >> 8 * (planes - 1 - j) & 255
+    return packed.reshape(len(frames), -1)
+
+
+def _as_runs(table: np.ndarray) -> np.ndarray:
+    """(2, runs): each run's value and its length."""
+    values = table.ravel()
+    starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
+    return np.array([values[starts], np.diff(starts, append=len(values))], np.int32)
+
+
+def _from_runs(
+    state: Mapping[str, np.ndarray], name: str, shape: tuple[int, int], highest: int
+) -> np.ndarray:
+    runs = _checked(state, name, "i", 0, MAX_SIDE**2)
+    if runs.shape[:-1] != (2,) or runs[1].sum() != shape[0] * shape[1] or runs[0].max() > highest:
+        raise _damaged(name)
+    return np.repeat(runs[0], runs[1]).reshape(shape)
+
+
+def _ruler(state: Mapping[str, np.ndarray], name: str, length: int) -> np.ndarray:
+    ruler = _checked(state, name, "f", 0, view.SIDE).astype(float)
+    if ruler.shape not in ((length + 1,), (2 * length + 1,)) or (np.diff(ruler) < 0).any():
+        raise _damaged(name)
+    return ruler
+
+
+def _checked(
+    state: Mapping[str, np.ndarray],
+    name: str,
+    kinds: str,
+    low: int,
+    high: int,
+    shape: tuple[int, ...] | None = None,
+) -> np.ndarray:
+    values = np.asarray(state.get(name))
+    fits = values.dtype.kind in kinds and shape in (None, values.shape)
+    if not (fits and ((values >= low) & (values <= high)).all()):
+        raise _damaged(name)
+    return values
+
+
+def _damaged(name: str) -> UserError:
+    return UserError(f"The saved eyes are damaged: their {name} is missing or out of range.")

@@ -1,0 +1,125 @@
+"""A screen as boxes of one colour, and the boxes joined into blobs.
+
+A game's screen has far fewer boxes than pixels, and a ball of one pixel is a box like any other.
+"""
+
+import numpy as np
+from numba import njit
+
+from brain.eyes.colours import alike
+
+# The columns of a box. Its bottom and right are just outside it.
+TOP, LEFT, BOTTOM, RIGHT, COLOUR, MOVED = range(6)
+# The columns of a blob: its centre, its size in pixels, and then as a box has them.
+Y, X, HEIGHT, WIDTH, AREA = 0, 1, 2, 3, 6
+BLOCK = 32  # pixels that are compared at once
+
+
+@njit(cache=True, nogil=True)
+def find_boxes(screen: np.ndarray, backdrop: np.ndarray) -> np.ndarray:
+    """Cover `screen` with boxes, row by row. A box has *moved* if `backdrop` differs there."""
+    height, width = screen.shape
+    boxes = np.empty((4096 + width, 6), np.int16)
+    count = top = 0
+    while top < height:
+        bottom = top + 1
+        row, behind = screen[top], backdrop[top]
+        while bottom < height and _same(row, screen[bottom]) and _same(behind, backdrop[bottom]):
+            bottom += 1
+        if count + width > len(boxes):
+            boxes = np.concatenate((boxes, boxes))
+        count = _cut_row(row, behind, top, bottom, boxes, count)
+        top = bottom
+    return boxes[:count]
+
+
+@njit(inline="always")
+def _same(a: np.ndarray, b: np.ndarray) -> bool:
+    differences = np.uint16(0)
+    for i in range(len(a)):  # with no early exit, it compiles to vector instructions
+        differences = np.uint16(differences | a[i] ^ b[i])
+    return differences == 0
+
+
+@njit(cache=True, nogil=True)
+def _cut_row(
+    row: np.ndarray, behind: np.ndarray, top: int, bottom: int, boxes: np.ndarray, count: int
+) -> int:
+    left, width = 0, len(row)
+    while left < width:
+        colour, hidden, right = row[left], behind[left], left + 1
+        while right < width and row[right] == colour and behind[right] == hidden:
+            right += 1
+            if right - left == 4:  # it may be a long one
+                while right + BLOCK <= width and _flat(row, behind, right):
+                    right += BLOCK
+        box = boxes[count]
+        box[TOP], box[LEFT], box[BOTTOM], box[RIGHT] = top, left, bottom, right
+        box[COLOUR], box[MOVED] = colour, not alike(colour, hidden)
+        count, left = count + 1, right
+    return count
+
+
+@njit(inline="always")
+def _flat(row: np.ndarray, behind: np.ndarray, start: int) -> bool:
+    differences, colour, hidden = np.uint16(0), row[start - 1], behind[start - 1]
+    for i in range(BLOCK):
+        x = np.uint64(start + i)  # unsigned, which spares the check for a negative index
+        differences = np.uint16(differences | row[x] ^ colour | behind[x] ^ hidden)
+    return differences == 0
+
+
+@njit(cache=True, nogil=True)
+def find_blobs(boxes: np.ndarray) -> np.ndarray:
+    """Join the touching boxes of each colour. They must be in the order of `find_boxes`."""
+    roots = _join(boxes)
+    count, numbers = 0, np.empty(len(boxes), np.int64)
+    for i in range(len(boxes)):
+        numbers[i] = count if roots[i] == i else numbers[roots[i]]
+        count += roots[i] == i
+
+    blobs, corners = np.zeros((count, 7)), np.full((count, 2), np.inf)
+    for i in range(len(boxes)):
+        box, blob, corner = boxes[i], blobs[numbers[i]], corners[numbers[i]]
+        area = float(box[BOTTOM] - box[TOP]) * (box[RIGHT] - box[LEFT])
+        for axis in range(2):
+            blob[Y + axis] += area * (box[TOP + axis] + box[BOTTOM + axis]) / 2
+            blob[HEIGHT + axis] = max(blob[HEIGHT + axis], box[BOTTOM + axis])
+            corner[axis] = min(corner[axis], box[TOP + axis])
+        blob[COLOUR], blob[MOVED] = box[COLOUR], max(blob[MOVED], box[MOVED])
+        blob[AREA] += area
+    for i in range(count):
+        for axis in range(2):
+            blobs[i, Y + axis] /= blobs[i, AREA]
+            blobs[i, HEIGHT + axis] -= corners[i, axis]
+    return blobs
+
+
+@njit(cache=True, nogil=True)
+def _join(boxes: np.ndarray) -> np.ndarray:
+    """Union-find: for each box, an earlier box of its blob, or itself if it is the first."""
+    roots, above = np.arange(len(boxes)), 0
+    for i in range(len(boxes)):
+        top, left, right = boxes[i, TOP], boxes[i, LEFT], boxes[i, RIGHT]
+        if i and boxes[i - 1, TOP] == top and boxes[i - 1, RIGHT] == left:
+            _unite(boxes, roots, i - 1, i)
+        while boxes[above, BOTTOM] < top or (
+            boxes[above, BOTTOM] == top and boxes[above, RIGHT] < left
+        ):
+            above += 1
+        j = above
+        while boxes[j, BOTTOM] == top and boxes[j, LEFT] <= right:
+            _unite(boxes, roots, j, i)
+            j += 1
+    return roots
+
+
+@njit(inline="always")
+def _unite(boxes: np.ndarray, roots: np.ndarray, a: int, b: int) -> None:
+    if boxes[a, COLOUR] == boxes[b, COLOUR]:
+        while roots[a] != a:
+            roots[a] = roots[roots[a]]
+            a = roots[a]
+        while roots[b] != b:
+            b = roots[b]
+        roots[max(a, b)] = min(a, b)

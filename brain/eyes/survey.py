@@ -1,0 +1,195 @@
+"""The survey: watch some random play, and set up the eyes from what was seen."""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from brain.eyes import palette, view
+from brain.eyes.colours import COLOURS, from_hex, numbered, to_hex
+from brain.eyes.eyes import Eyes, check_same_size
+from brain.eyes.player import Play, Player, find_player
+from brain.eyes.settings import EyeSettings
+from brain.eyes.shapes import (
+    AREA,
+    BOTTOM,
+    COLOUR,
+    HEIGHT,
+    LEFT,
+    MOVED,
+    RIGHT,
+    TOP,
+    WIDTH,
+    find_blobs,
+    find_boxes,
+)
+
+MAX_GAMES = 32  # more would only make each game's share of the play too short
+MAX_NOTED = 8192  # screens whose blobs are noted
+MAX_BOXES = 100_000  # a screen with more is noise or a photograph, and has no blobs to speak of
+MAX_BLOBS, MAX_OF_A_COLOUR = 96, 6  # that are noted of one screen
+
+
+class Survey:
+    def __init__(self, settings: EyeSettings, actions: int, first_screens: np.ndarray) -> None:
+        self._settings, self._actions = settings, actions
+        self._games = min(len(first_screens), MAX_GAMES)
+        self._backdrop = numbered(first_screens[0]).copy()
+        self._votes = np.zeros(self._backdrop.shape, np.uint8)
+        self._census = palette.Census(*np.zeros((3, COLOURS), np.int64))
+        self._busy = [np.zeros(length, bool) for length in self._backdrop.shape]
+        self._blobs: list[np.ndarray] = []  # of each screen
+        self._played: list[int] = []  # the action that led to each screen, or -1
+        self._decisions = -self._games
+        self.add(first_screens, np.zeros(self._games, int), np.ones(self._games, bool))
+
+    @property
+    def done(self) -> bool:
+        return self._decisions >= self._settings.survey
+
+    def add(self, screens: np.ndarray, actions: np.ndarray, ended: np.ndarray) -> None:
+        """Note the screens that followed `actions`. Where a game `ended`, a new one shows."""
+        check_same_size(screens, self._backdrop)
+        noting = len(self._played) < MAX_NOTED
+        for game in range(self._games):
+            screen = numbered(screens[game])
+            _vote(screen.ravel(), self._backdrop.ravel(), self._votes.ravel())
+            boxes = find_boxes(screen, self._backdrop)
+            _count(boxes, self._census.pixels, self._census.moved, *self._busy)
+            blobs = find_blobs(boxes if len(boxes) <= MAX_BOXES else boxes[:0])
+            blobs = blobs[self._census.moved[blobs[:, COLOUR].astype(int)] > 0]
+            self._census.solid[_solid_colours(blobs, screen.shape)] += 1
+            if noting:
+                self._blobs.append(_foremost(blobs))
+                self._played.append(-1 if ended[game] else int(actions[game]))
+        self._decisions += self._games
+
+    def eyes(self) -> Eyes:
+        """The best eyes that can be made from the play so far."""
+        background, about_background = self._choose_background()
+        player, about_player = self._choose_player(background)
+        things, about_things = self._choose_colours(background, player)
+        rulers, about_view = self._choose_view(player)
+        planes, scenery = self._settings.planes, self._settings.scenery
+        inks = palette.mix_inks(self._census, background, things, planes, scenery)
+        remarks = about_background, about_things, about_player, about_view
+        return Eyes(planes, self._backdrop.copy(), inks, rulers, player, remarks)
+
+    def _choose_background(self) -> tuple[int, str]:
+        given = self._settings.background
+        colour = int(self._census.pixels.argmax()) if given == "auto" else from_hex(given)
+        share = self._census.pixels[colour] / self._census.pixels.sum()
+        rest = " What else stands still is scenery." if self._settings.scenery else ""
+        return colour, f"Background: {to_hex(colour)}, which is {share:.0%} of the screen.{rest}"
+
+    def _choose_player(self, background: int) -> tuple[Player | None, str]:
+        given = self._settings.follow
+        if given == "none":
+            return None, "Follow: nothing, as set."
+        player, obeys = find_player(
+            self._play(background), None if given == "auto" else from_hex(given)
+        )
+        if player is None:
+            why = (
+                "no one thing clearly obeys the actions" if given == "auto" else f"no {given} moved"
+            )
+            return None, f"Follow: nothing, since {why}."
+        height, width, _ = player.size
+        return player, (
+            f"Follow: the {to_hex(player.colour)} thing of {width:.0f}x{height:.0f} pixels. "
+            f"The actions explain {obeys:.0%} of its moves."
+        )
+
+    def _play(self, background: int) -> Play:
+        order = np.arange(len(self._played)).reshape(-1, self._games).T.ravel()
+        blobs = np.concatenate([self._blobs[screen] for screen in order]).astype(float)
+        screens = np.repeat(np.arange(len(order)), [len(self._blobs[screen]) for screen in order])
+        speck = min(4, self._backdrop.size / view.SIDE**2)  # smoothed edges are full of them
+        things = (blobs[:, COLOUR] != background) & (blobs[:, AREA] >= speck)
+        return Play(blobs[things], screens[things], np.array(self._played)[order], self._actions)
+
+    def _choose_colours(self, background: int, player: Player | None) -> tuple[list[int], str]:
+        given, planes = self._settings.colours, self._settings.planes
+        if given == "auto":
+            first = [player.colour] if player else []
+            things = palette.main_colours(self._census, background, first, planes)
+        else:
+            things = [from_hex(colour) for colour in given]
+        if planes == 1:
+            return things, "Colours: all alike, in one plane."
+        names = ", ".join(map(to_hex, things)) or "none has moved, so hues"
+        return things, f"Colours: {names} are told apart, in {planes} planes."
+
+    def _choose_view(self, player: Player | None) -> tuple[tuple[np.ndarray, np.ndarray], str]:
+        given, shape = self._settings.zoom, self._backdrop.shape
+        if player:
+            zoom = view.zoom_for(player, shape) if given == "auto" else given
+            down, across = (view.ruler_around(player, axis, shape, zoom) for axis in (0, 1))
+            ways = np.array(["up and down", "left and right"])[player.travels]
+            where = f"at the player, and it moves {' and '.join(ways) or 'nowhere'}"
+        else:
+            zoom = view.STILL_ZOOM if given == "auto" else given
+            down, across = (view.still_ruler(busy, zoom) for busy in self._busy)
+            where = "where anything has moved"
+        size = f"{shape[1]}x{shape[0]}"
+        return (down, across), f"View: all of {size}, with a zoom of {zoom:.1f} {where}."
+
+    def export_state(self) -> dict[str, Any]:
+        return {
+            "decisions": self._decisions,
+            "backdrop": self._backdrop.copy(),
+            "votes": self._votes.copy(),
+            "census": np.array(self._census),
+            "busy_rows": self._busy[0].copy(),
+            "busy_columns": self._busy[1].copy(),
+            "blobs": np.concatenate(self._blobs),
+            "blob_counts": np.array([len(blobs) for blobs in self._blobs]),
+            "played": np.array(self._played),
+            "games": self._games,
+        }
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        self._decisions, self._games = int(state["decisions"]), int(state["games"])
+        self._backdrop, self._votes = np.array(state["backdrop"]), np.array(state["votes"])
+        self._census = palette.Census(*np.array(state["census"]))
+        self._busy = [np.array(state["busy_rows"]), np.array(state["busy_columns"])]
+        self._blobs = np.split(np.array(state["blobs"]), np.cumsum(state["blob_counts"])[:-1])
+        self._played = state["played"].tolist()
+
+
+@njit(cache=True, nogil=True)
+def _vote(screen: np.ndarray, backdrop: np.ndarray, votes: np.ndarray) -> None:
+    """Boyer and Moore's majority vote finds each pixel's usual colour, and keeps no screens."""
+    for i in range(len(screen)):
+        usual = backdrop[i] if votes[i] else screen[i]
+        backdrop[i] = usual
+        votes[i] = min(votes[i] + 1, 255) if screen[i] == usual else votes[i] - 1
+
+
+@njit(cache=True, nogil=True)
+def _count(
+    boxes: np.ndarray, pixels: np.ndarray, moved: np.ndarray, rows: np.ndarray, columns: np.ndarray
+) -> None:
+    for box in boxes:
+        area = np.int64(box[BOTTOM] - box[TOP]) * (box[RIGHT] - box[LEFT])
+        pixels[box[COLOUR]] += area
+        if box[MOVED]:
+            moved[box[COLOUR]] += area
+            rows[box[TOP] : box[BOTTOM]] = True
+            columns[box[LEFT] : box[RIGHT]] = True
+
+
+def _solid_colours(blobs: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The colours of the blobs that moved, but for the hairlines that smoothing draws."""
+    thickness = blobs[:, AREA] / np.maximum(blobs[:, HEIGHT], blobs[:, WIDTH])
+    solid = (thickness > 1.5) | (min(shape) <= 2 * view.SIDE)
+    return blobs[solid & (blobs[:, MOVED] > 0), COLOUR].astype(int)
+
+
+def _foremost(blobs: np.ndarray) -> np.ndarray:
+    """A few blobs of each colour: those that moved, and the largest."""
+    blobs = blobs[np.lexsort((-blobs[:, AREA], -blobs[:, MOVED], blobs[:, COLOUR]))]
+    places = np.arange(len(blobs)) - np.searchsorted(blobs[:, COLOUR], blobs[:, COLOUR])
+    order = np.lexsort((-blobs[:, AREA] / (1 + places), places >= MAX_OF_A_COLOUR))
+    kept = min(MAX_BLOBS, np.count_nonzero(places < MAX_OF_A_COLOUR))
+    return blobs[order[:kept]].astype(np.float32)
