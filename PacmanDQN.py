@@ -13,6 +13,7 @@ SETTINGS = {  # the `settings` command explains each
     "games": 256,
     "widths": (16, 32, 32, 128),
     "history_gain": 0.1,
+    "scale_rewards": False,
     "target_rate": 0.35,
     "average_rate": 0.005,
     "learning_rate": 3e-3,

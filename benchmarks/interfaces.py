@@ -13,9 +13,9 @@ import numpy as np
 
 import FlappyBirdDQN
 import PacmanDQN
+from brain.checkpoint.logs import METRICS, Table
 from game import flappy_bird, pacman, preprocess
 from game.pacman.maze import parse
-from runner.training.logs import METRICS, Table
 
 
 def call(name, function, count=2000):

@@ -18,7 +18,7 @@ import numpy as np
 import FlappyBirdDQN
 import PacmanDQN
 from brain import frames
-from brain.checkpoint.saved_network import Metadata
+from brain.checkpoint.metadata import Metadata
 from brain.replay import Decision, Replay
 from runner.config import RunConfig
 from runner.training.envs import TrainingEnvs

@@ -39,7 +39,7 @@ class Actor:
     def choose(self, epsilon: float = 0, rng: np.random.Generator | None = None) -> np.ndarray:
         """Epsilon-greedy: mostly the best action, and with chance `epsilon` any."""
         if self._held:
-            return np.zeros_like(self._held.action)
+            return self._held.action if self.settings.repeat_action else np.array([0])
         q_values = self.q_values()
         games, actions = q_values.shape
         best = q_values.argmax(axis=1)

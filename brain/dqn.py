@@ -10,11 +10,13 @@ from numpy.typing import ArrayLike
 
 from brain import schedules
 from brain.actor import Actor
-from brain.backend import arguments
-from brain.backend.q_function import NetworkBuilder, QFunction
-from brain.backend.tensorflow import choose_device, keras
+from brain.backend import arguments, structure
+from brain.backend.building import NetworkBuilder, say_if_code_differs
+from brain.backend.q_function import QFunction
+from brain.backend.tensorflow import device, keras
 from brain.checkpoint.checkpointer import Checkpointer, Part, ReadOnly
 from brain.checkpoint.opening import open_network, open_run
+from brain.checkpoint.saved_network import SavedNetwork
 from brain.learner import Learner
 from brain.replay import PrioritizedReplay, Replay
 from brain.settings import Settings
@@ -26,46 +28,57 @@ class BrainDQN:
     """A Deep Q-Network. Call `setInitState` once, then `getAction` and `setPerception` in turn.
 
     actions    how many actions the game has
-    directory  the run's folder: resumed if it holds a run, and saved to from then on
+    directory  the run's folder: resumed if it holds a run, and saved to from then on;
+               by default each script has its own, in saved_networks/
     config     `Settings` or a dict of them; on a resume, only those to change
     games      how many games are played side by side; None is one, with no leading axis
     seed       the same seed gives the same run
     learn      False plays the folder's best network greedily, and writes nothing
     network    your own function from the number of actions to a `keras.Model`
     notes      JSON values of your own, saved with the run and its networks
+    init_from  a saved network for a new run to start from
     """
 
     def __init__(
         self,
         actions: int,
         *,
-        directory: str | os.PathLike[str] = "saved_networks/brain",
+        directory: str | os.PathLike[str] | None = None,
         config: Settings | Mapping[str, Any] | None = None,
         games: int | None = None,
         seed: int | None = None,
         learn: bool = True,
         network: NetworkBuilder | None = None,
         notes: Mapping[str, Any] | None = None,
+        init_from: SavedNetwork | None = None,
     ) -> None:
-        self.actions, self.games, self.learns, self.device = actions, games, learn, choose_device()
-        facts = {"actions": actions, "own_network": network is not None}
+        self.actions, self.games, self.learns, self.device = actions, games, learn, device()
         self.checkpointer: Checkpointer | ReadOnly = ReadOnly()
         if not learn:
-            saved = open_network(directory, config, facts)
+            saved = open_network(directory, config, actions)
             self.metadata, self.timeStep = saved.metadata, saved.metadata.step
             self._make_actor(QFunction.load(saved, network))
             return
 
-        folder, self.metadata, self.resumed = open_run(directory, config, facts, games, seed, notes)
+        facts: dict[str, Any] = {"actions": actions, "games": 1 if games is None else games}
+        facts |= {"own_network": network is not None} | ({"notes": notes} if notes else {})
+        facts |= init_from.metadata.of_the_network() if init_from else {}
+        folder, self.metadata, self.resumed = open_run(directory, config, seed, facts)
         self.timeStep = 0  # decisions so far, summed over the games
-        kind = PrioritizedReplay if self.settings.prioritized else Replay
-        self.replay = kind(self.settings, self.metadata.games)
-        self.learner = Learner(self.metadata, network)
-        self._make_actor(self.learner.online)
         self._frames_vary = self._warned = False
-        self.checkpointer = Checkpointer(folder, self.metadata, self.learner, self, self.resumed)
+        self._make_parts(network)
+        if init_from:
+            self.learner.set_weights(init_from.weights)
+        self.checkpointer = Checkpointer(folder, self)
         start = f"Resumed at decision {self.timeStep:,}" if self.resumed else "A new run"
         log.info("%s, with seed %d, on the %s.", start, self.metadata.seed, self.device)
+
+    def _make_parts(self, network: NetworkBuilder | None) -> None:
+        kind = PrioritizedReplay if self.settings.prioritized else Replay
+        self.replay = kind(self.settings, self.metadata.games, self.metadata.reward_unit)
+        self.learner = Learner(self.metadata, network)
+        self._make_actor(self.learner.online)
+        say_if_code_differs(self.learner.online.model, self.metadata, network)
 
     def _make_actor(self, q_function: QFunction) -> None:
         # With games side by side every call is a decision: the games skip the frames.
@@ -129,8 +142,8 @@ class BrainDQN:
         return self._frames_vary or packed.min() != packed.max()  # a blank one is worth no update
 
     def q_values(self) -> np.ndarray:
-        """The Q-values that `getAction` chooses by."""
-        return self._shaped(self.actor.q_values().copy())
+        """The Q-values that `getAction` chooses by, in the game's own units."""
+        return self._shaped(np.array(self.actor.q_function.in_game_units(self.actor.q_values())))
 
     @property
     def settings(self) -> Settings:
@@ -143,8 +156,18 @@ class BrainDQN:
 
     @property
     def model(self) -> keras.Model:
-        """The network that acts."""
-        return self.actor.q_function.model
+        """The network that acts: from pixels of 0 to 1, to Q-values in the game's own units."""
+        return self.actor.q_function.whole_model()
+
+    def saved_network(self) -> SavedNetwork:
+        """The average of the weights as of now, with all that it needs to be played."""
+        average = self.learner.average
+        return SavedNetwork(self.metadata, average.model.get_weights()).saying(
+            step=self.timeStep,
+            reward_unit=average.reward_unit,
+            structure=self.metadata.structure or structure.describe(average.model),
+            muon_weights=self.learner.muon_weights,
+        )
 
     def _packed(self, frame: ArrayLike) -> np.ndarray:
         return self.actor.pack(arguments.frames(frame, self.settings, self.games))
@@ -179,4 +202,5 @@ class BrainDQN:
     def restore_state(self, state: dict[str, Any]) -> None:
         for name in ("actor", "replay", "learner"):
             getattr(self, name).restore_state(state[name])
+        self.learner.set_reward_unit(self.replay.reward_unit.value)
         self.timeStep, self._frames_vary = state["decisions"], state["frames_vary"]

@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from brain import loss, schedules
+from brain.backend.building import NetworkBuilder
 from brain.backend.gradients import GradientRunner, Gradients, Network
-from brain.backend.q_function import NetworkBuilder, QFunction
+from brain.backend.q_function import QFunction
 from brain.backend.tensorflow import tf
-from brain.checkpoint.saved_network import Metadata
+from brain.checkpoint.metadata import Metadata
 from brain.errors import DivergedError
-from brain.optimizer import Optimizer
+from brain.optimizer import Optimizer, hidden_kernels
 from brain.replay import Batch, Replay
 
 AVERAGE_EVERY = 8  # updates; moving the average costs a pass over all the weights
@@ -27,7 +28,10 @@ class Learner:
         self._settings, self._seed = metadata.settings, metadata.seed
         self.online, self.target, self.average = (QFunction(metadata, network) for _ in range(3))
         self.set_weights(self.online.model.get_weights())
-        self.optimizer = Optimizer(self.online.model.trainable_weights, self._settings)
+        self.muon_weights = metadata.muon_weights
+        if self.muon_weights is None:
+            self.muon_weights = hidden_kernels(self.online.model, metadata.actions)
+        self.optimizer = Optimizer(self.online.model, self._settings, self.muon_weights)
         self.updates = 0
         self.loss = self.mean_q = math.nan  # smoothed over the last hundred updates or so
         self._runner = GradientRunner(self.online, self.target)
@@ -43,7 +47,9 @@ class Learner:
             choose_by = online(batch.next_states) if settings.double else next_q
             with tf.GradientTape() as tape:
                 q_values = online(batch.states, training=True)
-                mean_loss, errors = loss.q_learning_loss(q_values, next_q, choose_by, batch)
+                mean_loss, errors = loss.q_learning_loss(
+                    q_values, next_q, choose_by, batch, settings.stretch_values
+                )
                 mean_loss = sum(model.losses, mean_loss)  # any regularizers that were added
             weights = [weight.value for weight in model.trainable_weights]
             by_weight = tape.gradient(mean_loss, weights, unconnected_gradients="zero")
@@ -55,15 +61,16 @@ class Learner:
         if batch is None:
             return False
         gradients = self._runner.run(compute_gradients, batch)
-        self._note_loss(gradients)
+        self._note_progress(gradients, replay.reward_unit.value)
         self.optimizer.step(gradients.by_weight, schedules.learning_rate(settings, self.updates))
         replay.update_priorities(batch, gradients.errors)
         self.updates += 1
 
         if settings.target_network and self.updates % settings.target_every == 0:
             self.target.move_towards(self.online, settings.target_rate)
-        if settings.average_rate == 1 or self.updates % AVERAGE_EVERY == 0:
-            self.average.move_towards(self.online, 1 - (1 - settings.average_rate) ** AVERAGE_EVERY)
+        rate = schedules.average_rate(settings, self.updates)
+        if rate == 1 or self.updates % AVERAGE_EVERY == 0:
+            self.average.move_towards(self.online, 1 - (1 - rate) ** AVERAGE_EVERY)
 
         # Drawn now, so that a second core can work on it while the games go on.
         self._next_batch = self._sample(replay)
@@ -74,7 +81,7 @@ class Learner:
         rng = schedules.rng_for(self._seed, schedules.Purpose.SAMPLE, self.updates)
         return replay.sample(rng, schedules.importance_exponent(self._settings, self.updates))
 
-    def _note_loss(self, gradients: Gradients) -> None:
+    def _note_progress(self, gradients: Gradients, reward_unit: float) -> None:
         if not math.isfinite(gradients.loss):
             raise DivergedError(
                 f"The loss became {gradients.loss} at update {self.updates + 1}. The checkpoints "
@@ -82,13 +89,17 @@ class Learner:
             )
         if self.updates == 0:
             self.loss = self.mean_q = 0.0
+        self.set_reward_unit(reward_unit)
         share = max(0.01, 1 / (self.updates + 1))
         self.loss += share * (float(gradients.loss) - self.loss)
-        self.mean_q += share * (float(gradients.mean_q) - self.mean_q)
+        self.mean_q += share * (float(gradients.mean_q) * reward_unit - self.mean_q)
 
     def set_weights(self, weights: list[np.ndarray]) -> None:
         for function in (self.online, self.target, self.average):
             function.set_weights(weights)
+
+    def set_reward_unit(self, unit: float) -> None:
+        self.online.reward_unit = self.average.reward_unit = unit
 
     def close(self) -> None:
         self._runner.close()

@@ -6,22 +6,33 @@ from collections.abc import Sequence
 import numpy as np
 
 from brain.backend.graphs import compiled
-from brain.backend.tensorflow import keras, tf
+from brain.backend.tensorflow import keras, on_device, tf
 from brain.settings import Settings
 
 BETA_1, BETA_2 = 0.9, 0.999
 MUON_MOMENTUM = 0.9
-MUON_WIDTHS = range(16, 257)  # narrower is the output layer; wider costs more than it gains
+
+
+def hidden_kernels(model: keras.Model, actions: int) -> tuple[int, ...]:
+    """The places, among the model's weights, of every kernel but those of the output layers."""
+    kernels = [i for i, weight in enumerate(model.weights) if weight.ndim > 1]
+    for width in (actions, 1):  # the last layer of Q-values, and a dueling head's value
+        last = [i for i in kernels if model.weights[i].shape[-1] == width][-1:]
+        kernels = [i for i in kernels if i not in last]
+    return tuple(kernels)
 
 
 class Optimizer:
-    def __init__(self, weights: Sequence[keras.Variable], settings: Settings) -> None:
-        self._weights, self._settings = weights, settings
-        self._means = [tf.Variable(tf.zeros(weight.shape)) for weight in weights]
-        self._squares = [tf.Variable(tf.zeros(weight.shape)) for weight in weights]
-        self._steps = tf.Variable(0, dtype=tf.int64)
+    def __init__(self, model: keras.Model, settings: Settings, muon_weights: Sequence[int]) -> None:
+        self._weights, self._settings = model.trainable_weights, settings
+        uses_muon = settings.optimizer == "muon"
+        self._muon = {id(model.weights[i]) for i in muon_weights if uses_muon}
+        with on_device():
+            self._means = [tf.Variable(tf.zeros(weight.shape)) for weight in self._weights]
+            self._squares = [tf.Variable(tf.zeros(weight.shape)) for weight in self._weights]
+            self._steps = tf.Variable(0, dtype=tf.int64)
         self.variables = [self._steps, *self._means, *self._squares]
-        specs = [tf.TensorSpec(weight.shape) for weight in weights]
+        specs = [tf.TensorSpec(weight.shape) for weight in self._weights]
         self._compiled = compiled(self.apply, [specs, tf.TensorSpec(())])
 
     def step(self, gradients: Sequence[tf.Tensor], rate: float) -> None:
@@ -32,8 +43,7 @@ class Optimizer:
         powers = {"beta1_power": BETA_1**steps, "beta2_power": BETA_2**steps}
         slots = zip(self._weights, self._means, self._squares, gradients, strict=True)
         for weight, mean, square, gradient in slots:
-            suits_muon = weight.ndim > 1 and weight.shape[-1] in MUON_WIDTHS
-            if self._settings.optimizer == "muon" and suits_muon:
+            if id(weight) in self._muon:
                 _muon(weight.value, mean, gradient, rate)
             else:  # Kingma and Ba 2015, in one operation, where Keras's takes a dozen
                 tf.raw_ops.ResourceApplyAdam(
@@ -67,6 +77,8 @@ def orthogonalized(matrix: tf.Tensor, scale: tf.Tensor | float) -> tf.Tensor:
 
     The iteration runs on the small Gram matrix, so the large one is multiplied only twice.
     """
+    if matrix.shape[0] < matrix.shape[1]:
+        return tf.transpose(orthogonalized(tf.transpose(matrix), scale))
     identity = tf.eye(matrix.shape[1])
     gram = tf.matmul(matrix, matrix, transpose_a=True)
     norm = tf.norm(gram) + 1e-30  # at least the largest eigenvalue

@@ -11,11 +11,13 @@ import numpy as np
 
 from brain.backend.sum_tree import SumTree
 from brain.frames import FrameRing
+from brain.rewards import RewardUnit
 from brain.settings import Settings
 
+NO_ACTION = -1
 RECORD = np.dtype(
     [
-        ("action", "i4"),
+        ("action", "i4"),  # NO_ACTION where a game was given up for a fresh start
         ("greedy", "?"),
         ("reward", "f4"),
         ("terminal", "?"),
@@ -50,23 +52,17 @@ class Batch(NamedTuple):
 
 
 class Replay:
-    def __init__(self, settings: Settings, games: int) -> None:
+    def __init__(self, settings: Settings, games: int, reward_unit: float = 1.0) -> None:
         self._settings, self._games = settings, games
         self._rows = math.ceil(settings.replay_size / games) + settings.stack_depth
         self.ring = FrameRing(self._rows, games, settings)
         self.records = np.zeros((self._rows, games), RECORD)
-        self._largest_reward = 0.0
+        self.reward_unit = RewardUnit(reward_unit)
 
     @property
     def times(self) -> range:
         """The times whose outcome is known, and whose stack the ring still holds."""
         return range(max(0, self.ring.now - self._rows + self._settings.stack_depth), self.ring.now)
-
-    @property
-    def reward_unit(self) -> float:
-        if not (self._settings.scale_rewards and self._largest_reward):
-            return 1.0
-        return 10.0 ** math.floor(math.log10(self._largest_reward / 0.7))
 
     def start(self, frames: np.ndarray) -> None:
         """Begin new games. Those in progress are truncated."""
@@ -74,13 +70,16 @@ class Replay:
             self.ring.append(frames, new_game=True)
         else:
             no = np.zeros(self._games, bool)
-            self.store(Decision(no, no, terminal=no, truncated=~no), frames)
+            unplayed = np.full(self._games, NO_ACTION)
+            self.store(Decision(unplayed, reward=no, terminal=no, truncated=~no), frames)
 
     def store(self, decision: Decision, next_frames: np.ndarray) -> None:
         row = self.records[self.ring.now % self._rows]
         for name, values in decision._asdict().items():
             row[name] = values
-        self._largest_reward = max(self._largest_reward, float(np.abs(row["reward"]).max()))
+        if self._settings.scale_rewards:
+            has_learned = self.ring.now * self._games > self._settings.warmup
+            self.reward_unit.count(row["reward"], has_learned)
         self.ring.append(next_frames, new_game=decision.ended)
 
     def sample(self, rng: np.random.Generator, beta: float = 1.0) -> Batch | None:
@@ -100,9 +99,8 @@ class Replay:
         """Hear how wrong the network was about a batch. Uniform replay does not care."""
 
     def _can_sample(self, times: np.ndarray, games: np.ndarray) -> np.ndarray:
-        # The frame that followed a truncated step was never seen, so it teaches nothing.
         held = (times >= self.times.start) & (times < self.times.stop)
-        return held & ~self.records["truncated"][times % self._rows, games]
+        return held & (self.records["action"][times % self._rows, games] != NO_ACTION)
 
     def batch(self, times: np.ndarray, games: np.ndarray) -> Batch:
         """The n-step transitions that begin at those times in those games."""
@@ -113,19 +111,23 @@ class Replay:
         # A return runs on while the game does, and while play is greedy: after a random
         # move the rewards no longer tell what the first action was worth.
         goes_on = self._can_sample(later, games[:, None]) & steps["greedy"]
-        goes_on[:, 1:] &= ~steps["terminal"][:, :-1]
+        goes_on[:, 1:] &= ~(steps["terminal"] | steps["truncated"])[:, :-1]
         goes_on[:, 0] = True
         counted = np.logical_and.accumulate(goes_on, axis=1)
 
         length = counted.sum(axis=1)
-        rewards = (counted * steps["reward"] * gamma**offsets).sum(axis=1) / self.reward_unit
+        rewards = (counted * steps["reward"] * gamma**offsets).sum(axis=1) / self.reward_unit.value
         ended = (counted & steps["terminal"]).any(axis=1)
+        # A time limit is no death, so the return goes on from a next state. The true one was
+        # never shown, and the last that was stands in for it.
+        cut_short = (counted & steps["truncated"]).any(axis=1)
+        next_times = np.where(cut_short, times + length - 1, times + length)
         return Batch(
             states=self.ring.stacks(times, games),
             actions=steps["action"][:, 0].copy(),
             rewards=rewards.astype(np.float32),
             discounts=np.where(ended, 0, gamma**length).astype(np.float32),
-            next_states=self.ring.stacks(times + length, games),
+            next_states=self.ring.stacks(next_times, games),
             weights=np.ones(len(times), np.float32),
             times=times,
             games=games,
@@ -135,20 +137,20 @@ class Replay:
         return {
             "ring": self.ring.export_state(),
             "records": self.records[: self.ring.now + 1],
-            "largest_reward": self._largest_reward,
+            "unit": self.reward_unit.export_state(),
         }
 
     def restore_state(self, state: dict[str, Any]) -> None:
         self.ring.restore_state(state["ring"])
         self.records[: self.ring.now + 1] = state["records"]
-        self._largest_reward = state["largest_reward"]
+        self.reward_unit.restore_state(state["unit"])
 
 
 class PrioritizedReplay(Replay):
     """Samples a transition in proportion to a power of its last error (Schaul et al. 2016)."""
 
-    def __init__(self, settings: Settings, games: int) -> None:
-        super().__init__(settings, games)
+    def __init__(self, settings: Settings, games: int, reward_unit: float = 1.0) -> None:
+        super().__init__(settings, games, reward_unit)
         self.priorities = SumTree(self.records.size)
         self._highest = 1.0
 

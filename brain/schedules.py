@@ -33,6 +33,11 @@ def learning_rate(settings: Settings, updates: int) -> float:
     return settings.learning_rate * ramp / decay
 
 
+def average_rate(settings: Settings, updates: int) -> float:
+    """Quick at first, so that the random first weights are soon forgotten."""
+    return min(1.0, max(settings.average_rate, 5 / updates))
+
+
 def importance_exponent(settings: Settings, updates: int) -> float:
     ends = settings.importance_exponent, 1
     return float(np.interp(updates, (0, settings.importance_updates), ends))

@@ -5,7 +5,6 @@ import math
 from collections.abc import Collection, Mapping
 from typing import Any, Literal, TypeVar
 
-import psutil
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
 from brain.errors import UserError
@@ -28,12 +27,14 @@ class Settings(BaseModel):
     stack_depth: int = Field(4, ge=1, le=64)
     """Frames in a state: those of the last decisions."""
     frames_per_action: int = Field(1, ge=1, le=30)
-    """Decide on every k-th frame, and play action 0 in between."""
+    """Decide on every k-th frame."""
+    repeat_action: bool = True
+    """In the frames between, repeat the action. If false, play action 0."""
 
     # The network
     architecture: Literal["conv", "planes", "resnet18"] = "conv"
     """Which of the built-in networks."""
-    widths: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (32, 64, 64, 512)
+    widths: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (16, 32, 32, 128)
     """Channels of the three convolutions of `conv`, and units of its dense layer."""
     normalize: bool = True
     """RMS normalisation before the dense layer's ReLU."""
@@ -56,7 +57,9 @@ class Settings(BaseModel):
     double: bool = False
     """Double DQN: the online network picks the next action, the target network values it."""
     scale_rewards: bool = True
-    """Count rewards in the power of ten that puts the largest seen between 0.7 and 7."""
+    """Learn in a unit that suits the game's common rewards. If false, the unit is 1."""
+    stretch_values: bool = True
+    """Reach very large Q-values by stretching the outputs, and limit a freak reward's pull."""
     target_network: bool = True
     """Value next states by a slow copy of the network."""
     target_every: int = Field(4, ge=1)
@@ -68,7 +71,7 @@ class Settings(BaseModel):
 
     # The optimizer
     optimizer: Literal["adam", "muon"] = "muon"
-    """`muon` evens out the steps of the hidden layers' kernels: dearer, and it learns more."""
+    """`muon` evens out the steps of the hidden layers' kernels: slower, and it learns more."""
     learning_rate: float = Field(1.5e-3, gt=0)
     """The optimizer's rate, before its ramp and decay."""
     ramp_updates: int = Field(100, ge=0)
@@ -128,11 +131,12 @@ class Settings(BaseModel):
 
 
 # These shape the saved network, optimizer or replay, so a run cannot change them.
-FIXED = frozenset(
-    {"frame_shape", "frame_type", "stack_depth", "frames_per_action", "architecture", "widths"}
-    | {"normalize", "dueling", "pixel_scale", "initial_weights", "initial_bias", "history_gain"}
-    | {"optimizer", "replay_size", "prioritized"}
+OF_THE_NETWORK = frozenset(
+    {"frame_shape", "frame_type", "stack_depth", "architecture", "widths", "normalize", "dueling"}
+    | {"pixel_scale", "stretch_values"}
 )
+FIXED = OF_THE_NETWORK | {"initial_weights", "initial_bias", "history_gain", "frames_per_action"}
+FIXED |= {"optimizer", "replay_size", "prioritized"}
 
 
 def check_names(names: Collection[str], known: Collection[str]) -> None:
@@ -161,6 +165,11 @@ def changes(saved: BaseModel, wanted: BaseModel, fixed: Collection[str]) -> list
     found = []
     for name, new in wanted:
         if new != (old := getattr(saved, name)):
+            if name in fixed and str(old) == str(new):
+                raise UserError(
+                    f"The {name} {new} has been edited since this run began, and a run cannot "
+                    "change it. Start a new run in another folder, or undo the edit."
+                )
             if name in fixed:
                 raise UserError(
                     f"This run has {name} = {old}, which cannot change (you asked for {new}). "
@@ -168,13 +177,3 @@ def changes(saved: BaseModel, wanted: BaseModel, fixed: Collection[str]) -> list
                 )
             found.append(f"{name} changes from {old} to {new}.")
     return found
-
-
-def check_memory(settings: Settings) -> None:
-    needed = settings.replay_size * settings.frame_bytes
-    present = psutil.virtual_memory().total
-    if needed > present:
-        raise UserError(
-            f"replay_size = {settings.replay_size} needs {needed / 1e9:,.1f} GB, and this "
-            f"computer has {present / 1e9:.1f} GB of memory. Choose a smaller replay_size."
-        )

@@ -7,4 +7,3 @@ from runner.program import Program
 __all__ = ["Program"]
 
 os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # SDL would swallow SIGTERM
-os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")  # Mesa's LLVM clashes with TensorFlow's

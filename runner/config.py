@@ -1,8 +1,8 @@
 """The settings of a run, gathered from the script, the recipe, the run itself and the flags."""
 
-import ast
 import contextlib
 import json
+import logging
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,12 +11,16 @@ from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field
+from pydantic_core import to_jsonable_python as _as_json
 
 from brain import Settings, UserError
-from brain.checkpoint.saved_network import Metadata
-from brain.settings import FIXED, changes, check_names, validated
+from brain.backend import arguments
+from brain.checkpoint.metadata import Metadata
+from brain.settings import FIXED, OF_THE_NETWORK, changes, check_names, validated
 from game.text_files import read_text
 from runner.script import Script
+
+log = logging.getLogger(__name__)
 
 
 class Training(BaseModel):
@@ -58,10 +62,15 @@ class RunConfig:
     @classmethod
     def new(cls, script: Script, asked: Mapping[str, Any]) -> "RunConfig":
         config = cls._of(script, script.settings_for(asked), asked)
-        frame = config.make_games(1).frames()[0]
+        frame = config.first_frame()
         binary = frame.dtype == np.bool_ or frame.ndim == 2
         seen = {"frame_shape": frame.shape, "frame_type": "binary" if binary else "uint8"}
-        return cls._of(script, config.values(), seen)
+        given = script.settings_for(asked) | dict(asked)
+        config = cls._of(
+            script, config.values() | {k: v for k, v in seen.items() if k not in given}
+        )
+        config.check_frame(frame)
+        return config
 
     @classmethod
     def saved(cls, script: Script, metadata: Metadata, asked: Mapping[str, Any]) -> "RunConfig":
@@ -71,8 +80,58 @@ class RunConfig:
             raise UserError(
                 f"That folder holds a run of {whose}, not of {script.name!r}. Use another --dir."
             )
-        own = dict(metadata.settings) | metadata.notes["training"] | metadata.notes["options"]
+        training, options = (metadata.notes.get(name) for name in ("training", "options"))
+        if not (isinstance(training, dict) and isinstance(options, dict)):
+            raise UserError("That network is damaged: it lacks the notes that describe its game.")
+        own = script.games.Options.OF_FORMAT_1 | dict(metadata.settings) | training | options
         return cls._of(script, own, asked)
+
+    def starting_from(self, source: Metadata, asked: Mapping[str, Any]) -> "RunConfig":
+        """This new run's config, with the settings that belong to the network it starts from."""
+        if source.actions != (actions := len(self.script.games.action_names)):
+            raise UserError(f"That network has {source.actions} actions, and this game {actions}.")
+        theirs = {name: getattr(source.settings, name) for name in sorted(OF_THE_NETWORK)}
+        for name, value in theirs.items():
+            if name in asked and getattr(self.settings, name) != value:
+                raise UserError(
+                    f"--init-from names another network, with {name} = {value} (you asked for "
+                    f"{getattr(self.settings, name)}). Leave one of the two out."
+                )
+        config = self._of(self.script, self.values(), theirs)
+        config.check_frame(config.first_frame())
+        return config
+
+    def first_frame(self) -> np.ndarray:
+        with contextlib.closing(self.make_games(1, 0)) as games:
+            return games.frames()[0]
+
+    def check_frame(self, frame: np.ndarray) -> None:
+        if frame.shape != self.settings.frame_shape:
+            raise UserError(
+                f"This network takes frame_shape = {self.settings.frame_shape}, and this game "
+                f"gives {frame.shape}. A network plays only a board of its own size and view."
+            )
+        arguments.frames(frame, self.settings, None)
+
+    def with_script_edits(self, notes: Mapping[str, Any], asked: Mapping[str, Any]) -> "RunConfig":
+        """A resumed run takes what has been edited in its script's settings, where it can."""
+        now, own = self.notes()["script"], _as_json(self.values())
+        then = notes.get("script")
+        before = self._of(self.script, then or {}).values()
+        after = self._of(self.script, now).values()
+        edits, kept = {}, []
+        for name, value in after.items():
+            edited = name in now if then is None else value != before[name]
+            if edited and name not in asked and _as_json(value) != own[name]:
+                # Without `then`, which format 1 lacks, an edit cannot be told from an old flag.
+                untouched = then is not None and _as_json(before[name]) == own[name]
+                if untouched and name not in FIXED | {"games", *self.options.FLAGS}:
+                    edits[name] = value
+                else:
+                    kept.append(f"{name} = {own[name]} (the script has {now.get(name, value)})")
+        if kept:
+            log.warning("This run keeps its own %s.", ", ".join(kept))
+        return self._of(self.script, self.values() | edits)
 
     @classmethod
     def _of(cls, script: Script, *layers: Mapping[str, Any]) -> "RunConfig":
@@ -93,13 +152,15 @@ class RunConfig:
             "game": self.script.name,
             "options": self.options.model_dump(mode="json"),
             "training": self.training.model_dump(mode="json"),
+            "script": _as_json(self.script.settings_for(dict(self.options))),
         }
 
     def as_toml(self) -> str:
         lines = []
         for part in (self.settings, self.training, self.options):
             for name, value in part:
-                flag = "# " if name in self.options.FLAGS else ""  # these have flags of their own
+                # These have flags of their own, or follow from the game.
+                flag = "# " if name in (*self.options.FLAGS, "frame_shape", "frame_type") else ""
                 lines.append(f"# {type(part).model_fields[name].description}")
                 lines.append(f"{flag}{name} = {json.dumps(value, default=str)}\n")
         return "\n".join(lines)
@@ -122,7 +183,9 @@ class RunConfig:
     def make_games(self, count: int, seed: int | None = None, skip: bool = True) -> Any:
         """Games whose step is one decision or, without `skip`, one frame."""
         frames = self.settings.frames_per_action if skip else 1
-        return self.script.games(count, seed, frames, **dict(self.options))
+        return self.script.games(
+            count, seed, frames, self.settings.repeat_action, **dict(self.options)
+        )
 
 
 def asked_for(
@@ -133,8 +196,10 @@ def asked_for(
     flags: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """What the command line asks for, the later over the earlier."""
-    layers = [_read(file) if file else {}, dict(map(_assignment, assignments)), flags or {}]
-    spelt_out = script.games.Options.spelt_out
+    options = script.games.Options
+    assigned = dict(_assignment(text, options.FLAGS) for text in assignments)
+    layers = [options.as_edited(_read(file)) if file else {}, assigned, flags or {}]
+    spelt_out = options.spelt_out
     asked = {k: v for layer in layers for k, v in spelt_out(layer).items() if v is not None}
     if recipe:
         if recipe not in script.all_recipes:
@@ -144,13 +209,16 @@ def asked_for(
     return asked
 
 
-def _assignment(text: str) -> tuple[str, Any]:
+def _assignment(text: str, flags: Sequence[str]) -> tuple[str, Any]:
     name, equals, value = (part.strip() for part in text.partition("="))
     if not equals:
         raise UserError(f"--set {text}: write it as key=value, such as --set gamma=0.9.")
-    with contextlib.suppress(ValueError, SyntaxError):  # then it is a word, or a file's name
-        value = ast.literal_eval(value)  # numbers, lists and quoted text; it runs no code
-    return _key(name), value
+    if _key(name) not in flags or value.startswith("["):  # a flag's value is text
+        is_list = "," in value or value.startswith(("[", "("))
+        written = f"[{value.strip('[]()')}]" if is_list else value
+        with contextlib.suppress(tomllib.TOMLDecodeError):  # then it is a word
+            return _key(name), tomllib.loads(f"value = {written}")["value"]
+    return _key(name), value.strip("\"'")
 
 
 def _key(name: str) -> str:

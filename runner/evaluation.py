@@ -1,5 +1,6 @@
 """Play games to their end or their cap, and say how it went. No training state is touched."""
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -45,12 +46,18 @@ class Results:
         if "wins" in report:
             endings = "{wins:,} won, {losses:,} lost, {capped:,} ran out of steps".format(**report)
         return (
-            f"{value:,.1f} {name}".replace(" %", "%")
+            f"{figure(value)} {name}".replace(" %", "%")
             + f"\n{report['games']:,} games by the network of decision {step:,}: {endings}\n"
-            + "Score: mean {mean:,.1f}, median {median:,g}, from {min:,g} to {max:,g}".format(
-                **report
-            )
+            + f"Score: mean {figure(report['mean'])}, "
+            + "median {median:,g}, from {min:,g} to {max:,g}".format(**report)
         )
+
+
+def figure(value: float) -> str:
+    """One decimal, or as many as it takes to show three digits."""
+    if not abs(value) < 10:
+        return f"{value:,.1f}"
+    return np.format_float_positional(value, precision=3, fractional=False, trim="0")
 
 
 def random_player(config: RunConfig, seed: int = 0) -> Actor:
@@ -67,22 +74,23 @@ def evaluate(
     max_score: float = np.inf,
     after_step: Callable[[float], None] = lambda share_done: None,
 ) -> Results:
-    games, playing, steps = config.make_games(count, seed), np.arange(count), 0
+    playing, steps = np.arange(count), 0
     results = Results(config, np.zeros(count), np.zeros(count, bool), np.zeros(count, bool))
-    actor.begin(actor.pack(games.frames()))
-    while True:
-        outcome = games.step(actor.choose())
-        steps += 1
-        at_limit = outcome.truncated | (outcome.score >= max_score) | (steps >= max_steps)
-        results.scores[playing], results.won[playing] = outcome.score, outcome.won
-        results.capped[playing] = at_limit & ~outcome.terminal
+    with contextlib.closing(config.make_games(count, seed)) as games:
+        actor.begin(actor.pack(games.frames()))
+        while True:
+            outcome = games.step(actor.choose())
+            steps += 1
+            at_limit = outcome.truncated | (outcome.score >= max_score) | (steps >= max_steps)
+            results.scores[playing], results.won[playing] = outcome.score, outcome.won
+            results.capped[playing] = at_limit & ~outcome.terminal
 
-        goes_on = ~(at_limit | outcome.terminal)
-        if not goes_on.any():
-            return results
-        if not goes_on.all():
-            games.keep(goes_on)
-            actor.keep(goes_on)
-            playing = playing[goes_on]
-        actor.see(actor.pack(games.frames()))
-        after_step(max(1 - games.n / count, steps / max_steps, outcome.score.max() / max_score))
+            goes_on = ~(at_limit | outcome.terminal)
+            if not goes_on.any():
+                return results
+            if not goes_on.all():
+                games.keep(goes_on)
+                actor.keep(goes_on)
+                playing = playing[goes_on]
+            actor.see(actor.pack(games.frames()))
+            after_step(max(1 - games.n / count, steps / max_steps, outcome.score.max() / max_score))

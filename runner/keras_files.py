@@ -1,44 +1,82 @@
-"""Networks as Keras's own files, out and back in."""
+"""Networks as Keras's own files, out and back in.
 
+Each also carries, where Keras does not look, what the network says about itself.
+"""
+
+import io
+import json
 import tempfile
 import warnings
 import zipfile
 from pathlib import Path
 
+import h5py
 import numpy as np
 
 from brain import UserError
+from brain.backend import structure
 from brain.backend.q_function import QFunction
-from brain.backend.tensorflow import keras
-from brain.checkpoint.saved_network import Metadata, SavedNetwork, replace_file
+from brain.checkpoint.files import replace_file
+from brain.checkpoint.metadata import Metadata
+from brain.checkpoint.saved_network import FAULTS, SavedNetwork
 from runner.config import RunConfig
 
+LABEL = "brain_dqn.npz"
 
-def export(model: keras.Model, out: Path) -> None:
+
+def export(network: SavedNetwork, q_function: QFunction, out: Path) -> None:
+    label = network._replace(weights=[]).to_bytes()
     with tempfile.TemporaryDirectory() as scratch:
         written = Path(scratch, out.name)
         if out.suffix == ".keras":
-            model.save(written)
+            q_function.whole_model().save(written)
+            with zipfile.ZipFile(written, "a") as archive:
+                archive.writestr(LABEL, label)
         else:
-            model.save_weights(written)
+            q_function.model.save_weights(written)
+            with h5py.File(written, "a") as file:
+                file[LABEL] = np.frombuffer(label, np.uint8)
         replace_file(out, written.read_bytes())
 
 
-def starting_weights(source: SavedNetwork | Path, config: RunConfig) -> list[np.ndarray]:
-    """The weights of `source`, checked against the network that the settings describe."""
-    script = config.script
-    facts = {"actions": len(script.games.action_names), "own_network": script.network is not None}
-    network = QFunction(Metadata(settings=config.settings, **facts), script.network)
-    if isinstance(source, SavedNetwork):
-        network.set_weights(source.weights)
-        return source.weights
+def read(path: Path, config: RunConfig) -> SavedNetwork:
+    """A file without our label must hold the network that `config` describes."""
+    script, actions = config.script, len(config.script.games.action_names)
+    own = script.network is not None
+    expected = Metadata(actions=actions, settings=config.settings, own_network=own)
     try:
-        # Only the weights are read. The file's own description of a model could run code.
+        label, their_steps = _label_and_steps(path)
+        network = SavedNetwork.from_file(io.BytesIO(label)) if label else SavedNetwork(expected, [])
+        model = QFunction(network.metadata, script.network).model
+        ours = _outline(structure.describe(model))
+        if their_steps and _outline(their_steps)[: len(ours)] != ours:
+            raise ValueError("other layers")
+        # Only the weights are loaded. The file's own description of a model could run code.
         with warnings.catch_warnings(action="ignore"):  # a mismatch warns before it raises
-            network.model.load_weights(source)
-    except (OSError, ValueError, KeyError, zipfile.BadZipFile) as error:
+            model.load_weights(path)
+    except UserError:
+        raise
+    except (*FAULTS, zipfile.BadZipFile) as error:
         raise UserError(
-            f"{source} is damaged, or holds another network than this run's settings describe. "
-            "Use the same game, recipe and widths as the run that exported it."
+            f"{path} is damaged, or holds another network than this run's settings describe. "
+            "Use the same game, recipe and settings as the run that exported it."
         ) from error
-    return network.model.get_weights()
+    return network._replace(weights=model.get_weights())
+
+
+def _label_and_steps(path: Path) -> tuple[bytes, structure.Structure]:
+    if path.suffix != ".keras":
+        with h5py.File(path) as file:
+            return file[LABEL][...].tobytes() if LABEL in file else b"", []
+    with zipfile.ZipFile(path) as archive:
+        if LABEL in archive.namelist():
+            return archive.read(LABEL), []
+        return b"", structure.describe_config(json.loads(archive.read("config.json"))["config"])
+
+
+def _outline(steps: structure.Structure) -> list[tuple[object, ...]]:
+    """What the shapes of the weights cannot tell."""
+    return [
+        (step.get("layer"), step.get("operation"), step.get("config", {}).get("scale"))
+        for step in steps
+    ]

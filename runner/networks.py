@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from brain import UserError
+from brain import Settings, UserError
 from brain.actor import Actor
 from brain.checkpoint.run_folder import RunFolder
-from brain.checkpoint.saved_network import NETWORK_FILE, SavedNetwork
-from brain.settings import check_names, validated
-from runner.config import RunConfig
+from brain.checkpoint.saved_network import SavedNetwork
+from brain.settings import validated
+from runner.config import RunConfig, Training
 from runner.script import Script, typed_command
 
 
@@ -45,7 +45,7 @@ class Choice:
 
     def read(self) -> SavedNetwork:
         run = self.run_folder()
-        if not (run.path / NETWORK_FILE).exists() and not run.holds_run():
+        if not run.is_one_network() and not run.holds_run():
             train = typed_command(*(("--dir", self.folder) if self.folder else ()))
             shipped = ", or add --pretrained" if self.script.pretrained_folder.exists() else ""
             raise UserError(
@@ -53,20 +53,19 @@ class Choice:
             )
         if self.step is None:
             return run.network(latest=self.latest)
-        if not (kept := run.early_networks()):
-            raise UserError(f"{run.path} has kept no early networks. Leave out --step.")
-        return SavedNetwork.read(kept[min(kept, key=lambda step: abs(step - (self.step or 0)))])
+        return run.early_network(self.step)
 
     def config(self, network: SavedNetwork) -> RunConfig:
-        check_names(self.asked, self.script.games.Options.model_fields)
+        for name in self.asked:
+            if name in Settings.model_fields or name in Training.model_fields:
+                raise UserError(
+                    f"{name} is a setting of training, and a saved network keeps its own. "
+                    "Here --set takes only the game's settings."
+                )
         config = RunConfig.saved(self.script, network.metadata, self.asked).plain(
             but=list(self.asked)
         )
-        if (shape := config.make_games(1).frames().shape[1:]) != config.settings.frame_shape:
-            raise UserError(
-                f"This network takes frames of shape {config.settings.frame_shape}, and this game "
-                f"gives {shape}. It can only play a board of the size and view it was trained on."
-            )
+        config.check_frame(config.first_frame())
         return config
 
     def open(self) -> tuple[SavedNetwork, RunConfig, Actor]:
@@ -89,14 +88,17 @@ class Choice:
         return [*flags, "--latest"] if self.latest else flags
 
 
-def find_start(script: Script, init_from: str) -> SavedNetwork | Path:
-    """What --init-from names: a saved network, or a Keras file."""
-    path = script.pretrained_folder if init_from == "pretrained" else Path(init_from).expanduser()
-    if path.is_dir():
-        return RunFolder(path).network()
-    if not (path.is_file() and path.name.endswith((".keras", ".weights.h5"))):
+def find_start(config: RunConfig, init_from: str) -> SavedNetwork:
+    """The network that --init-from names."""
+    shipped = config.script.pretrained_folder
+    source = RunFolder(shipped if init_from == "pretrained" else init_from)
+    if source.path.is_dir() or source.is_one_network():
+        return source.network()
+    if not (source.path.is_file() and source.path.name.endswith((".keras", ".weights.h5"))):
         raise UserError(
-            f"--init-from {init_from}: name a run's folder, an existing .keras or .weights.h5 "
-            "file, or pretrained."
+            f"--init-from {init_from}: name a run's folder, an existing .npz, .keras or "
+            ".weights.h5 file, or pretrained."
         )
-    return path
+    from runner import keras_files
+
+    return keras_files.read(source.path, config)

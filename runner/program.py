@@ -1,6 +1,7 @@
 """A script's command line."""
 
 import gc
+import io
 import sys
 import time
 from collections.abc import Sequence
@@ -10,6 +11,8 @@ import click
 import psutil
 
 from brain import DivergedError, UserError
+from brain.checkpoint.stopwatch import Stopwatch
+from game import GameError
 from runner.commands import compare, evaluate, export, play, plot, settings, train, watch
 from runner.commands.command import Call, Command
 from runner.script import Script, typed_command
@@ -29,28 +32,30 @@ class Program(Script):
         # TensorFlow makes a million lasting objects, and Python would search them for garbage
         # again and again as they load, and once more on the way out.
         gc.set_threshold(200_000)
+        if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows a pipe lacks most letters
+            sys.stdout.reconfigure(errors="backslashreplace")
         arguments = sys.argv[1:] if arguments is None else arguments
-        status = self.status_of(arguments, psutil.Process().create_time())
+        status = self.status_of(arguments, time.time() - psutil.Process().create_time())
         gc.freeze()
         sys.exit(status)
 
     def run(self, *arguments: object) -> None:
         """Run one command from Python, as in `run("train", "--minutes", 1)`. Mistakes raise."""
-        self._run([str(argument) for argument in arguments], time.time())
+        self._run([str(argument) for argument in arguments], 0)
 
-    def status_of(self, arguments: Sequence[str], started: float) -> int:
+    def status_of(self, arguments: Sequence[str], seconds_gone: float = 0) -> int:
         """Run one command, and tell any mistake in one line."""
         try:
-            return self._run(arguments, started)
+            return self._run(arguments, seconds_gone)
         except click.Abort:
             return 130
         except click.ClickException as error:
             console.say(f"Error: {error.format_message()} See --help.")
-        except (UserError, DivergedError, OSError) as error:
+        except (UserError, GameError, DivergedError, OSError) as error:
             console.say(f"Error: {error}")
         return 2
 
-    def _run(self, arguments: Sequence[str], started: float) -> int:
+    def _run(self, arguments: Sequence[str], seconds_gone: float) -> int:
         if not arguments or (arguments[0].startswith("-") and arguments[0] not in HELP):
             arguments = ["train", *arguments]
         usual = [train, settings, evaluate, watch, plot, export, compare]
@@ -60,7 +65,7 @@ class Program(Script):
         for command in [*(module.COMMAND for module in usual), *self.commands]:
             group.add_command(command.for_script(self))
         with console.messages() as messages:
-            call = Call(self, messages, started)
+            call = Call(self, messages, Stopwatch(seconds_gone))
             status = group.main(
                 arguments, typed_command(), standalone_mode=False, obj=call, help_option_names=HELP
             )

@@ -30,6 +30,7 @@ TUTORIAL: Values = PLAIN | {
     "decay_updates": 0,
     "adam_epsilon": 1e-8,
     "scale_rewards": False,
+    "stretch_values": False,
     "eval_every": 5000,
     "eval_games": 10,
     "eval_steps": 500,

@@ -1,5 +1,6 @@
 """What a script says about its game. The runner knows nothing else of any game."""
 
+import re
 import shlex
 import sys
 from collections.abc import Callable, Mapping
@@ -43,7 +44,8 @@ class Script:
 
     def settings_for(self, asked: Values) -> dict[str, Any]:
         """The script's settings for the version of the game that is asked for."""
-        values = dict(self.settings)
+        values = {"repeat_action": self.games.repeats_action, **self.games.training_options}
+        values |= self.settings
         for flag, by_value in self.variants.items():
             values |= by_value.get(str(asked.get(flag)).lower(), {})
         return values
@@ -63,4 +65,8 @@ def typed_command(*arguments: object) -> str:
         return f"program.run({', '.join(repr(str(each)) for each in arguments)})"
     script = Path(sys.argv[0]).name
     start = ["python", sys.argv[0]] if script.endswith(".py") else [script]
-    return shlex.join([*start, *map(str, arguments)])
+    words = [*start, *map(str, arguments)]
+    if sys.platform != "win32":
+        return shlex.join(words)
+    # Double quotes are the only ones that both cmd and PowerShell know.
+    return " ".join(word if re.fullmatch(r"[\w=:./\\-]+", word) else f'"{word}"' for word in words)

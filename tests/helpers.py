@@ -25,7 +25,7 @@ TINY += ["--set=eval_steps=20", "--seed=1"]
 
 def command(program, *arguments):
     """The command line in this process; returns its exit status."""
-    return program.status_of([str(argument) for argument in arguments], time.time())
+    return program.status_of([str(argument) for argument in arguments])
 
 
 def start(script, *arguments, **options):
@@ -68,7 +68,9 @@ def whole_state(folder):
     newest = RunFolder(folder).checkpoints()[0]
     state = state_from_files(read_checkpoint(newest))
     state["attached"].pop("metrics", None)
-    state["attached"].get("logger", {}).pop("seconds", None)
+    state["attached"].pop("logger", None)  # a stop brings an evaluation
+    logs = state["attached"].get("logs", {"last": []})
+    logs["seconds"], logs["last"][1:2] = None, []
     reader = tf.train.load_checkpoint(str(newest))
     names = [name for name in reader.get_variable_to_shape_map() if name.startswith(KEPT)]
     assert {name.split("/")[0] for name in names} == set(KEPT)

@@ -33,12 +33,12 @@ from matplotlib.image import imread
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from brain.actor import Actor
+from brain.checkpoint.logs import read_metrics, read_rows
 from brain.checkpoint.run_folder import RunFolder
 from runner import recipes
 from runner.config import RunConfig, asked_for
 from runner.evaluation import evaluate, random_player
 from runner.training.envs import TrainingEnvs
-from runner.training.logs import read_metrics, read_rows
 from runner.ui import plotting
 
 

@@ -27,9 +27,10 @@ from helpers import (
     whole_state,
 )
 
+from brain.checkpoint.logs import read_metrics
+from brain.checkpoint.metadata import FORMAT, Metadata
 from brain.checkpoint.run_folder import RunFolder
-from brain.checkpoint.saved_network import FORMAT, DamagedError, Metadata, SavedNetwork
-from runner.training.logs import read_metrics
+from brain.checkpoint.saved_network import DamagedError, SavedNetwork
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 ALWAYS_SAVING = "--set=save_seconds=0.0001"
@@ -175,7 +176,7 @@ def test_a_read_only_folder_is_found_before_training(game, run, capsys, monkeypa
     before = fingerprint(run)
     run.chmod(0o555)
     if os.access(run, os.W_OK):  # root and Windows ignore the mode
-        monkeypatch.setattr("brain.checkpoint.saved_network.write_file", refuse)
+        monkeypatch.setattr("brain.checkpoint.files.write_file", refuse)
     assert train(game, "--steps", 320) == 2
     assert "Cannot write to" in capsys.readouterr().err
     assert fingerprint(run) == before

@@ -9,7 +9,7 @@ from brain.backend import private
 from brain.backend.fast_path import FastPath
 from brain.backend.q_function import PlainPath, QFunction
 from brain.backend.tensorflow import keras, tf
-from brain.checkpoint.saved_network import Metadata
+from brain.checkpoint.metadata import Metadata
 from brain.learner import Learner
 from brain.optimizer import Optimizer, orthogonalized
 from brain.replay import Batch

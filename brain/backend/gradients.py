@@ -21,7 +21,7 @@ class Gradients(NamedTuple):
     errors: Any  # one for each row of the batch
 
 
-Network = Callable[..., tf.Tensor]  # (a batch's states, training=False) -> Q-values
+Network = Callable[..., tf.Tensor]  # (a batch's states, training=False) -> Q-values, in units
 Compute = Callable[[Batch, Network, Network], Gradients]
 
 
@@ -51,19 +51,19 @@ class GradientRunner:
 
     def _run(self, compute: Compute, batch: Batch) -> Gradients:
         fast = self._online.goes_fast(batch.states)
-        online, target = self._online.path(fast), self._target.path(fast)
+        path = self._online.path(fast)
         columns = {name: getattr(batch, name) for name in COLUMNS}
         if fast not in self._graphs:
 
             def graph(columns: list[tf.Tensor], states: Any, next_states: Any) -> Gradients:
                 named = dict(zip(COLUMNS, columns, strict=True))
                 traced = batch._replace(states=states, next_states=next_states, **named)
-                found = compute(traced, online.apply, target.apply)
+                found = compute(traced, self._online.traced(fast), self._target.traced(fast))
                 return found._replace(by_weight=list(map(tf.convert_to_tensor, found.by_weight)))
 
             specs = [tf.TensorSpec((None,), column.dtype) for column in columns.values()]
-            self._graphs[fast] = compiled(graph, [specs, online.signature, online.signature])
+            self._graphs[fast] = compiled(graph, [specs, path.signature, path.signature])
         *by_weight, loss, mean_q, errors = self._graphs[fast](
-            *columns.values(), *online.inputs(batch.states), *online.inputs(batch.next_states)
+            *columns.values(), *path.inputs(batch.states), *path.inputs(batch.next_states)
         )
         return Gradients(by_weight, loss.numpy(), mean_q.numpy(), errors.numpy())

@@ -1,24 +1,22 @@
 """From packed stacks to Q-values, by a Keras model."""
 
-import random
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
-from brain import frames
+from brain import frames, rewards
+from brain.backend.building import NetworkBuilder, build_model
 from brain.backend.fast_path import FastPath
 from brain.backend.graphs import Graph, compiled
+from brain.backend.limits import AT_ONCE
 from brain.backend.patches import repeats_enough
-from brain.backend.tensorflow import choose_device, keras, tf
-from brain.checkpoint.saved_network import Metadata, SavedNetwork
+from brain.backend.tensorflow import device, keras, tf
+from brain.checkpoint.metadata import Metadata
+from brain.checkpoint.saved_network import SavedNetwork
 from brain.errors import UserError
-from brain.initializers import favour_newest_frame
-from brain.network import build_network
 from brain.settings import Settings
-
-NetworkBuilder = Callable[[int], keras.Model]
-AT_ONCE = 256  # stacks in one call of the network; more would only take memory
 
 
 class PlainPath:
@@ -45,10 +43,11 @@ class QFunction:
 
     def __init__(self, metadata: Metadata, network: NetworkBuilder | None = None) -> None:
         self.settings = settings = metadata.settings
-        self.model = _build(metadata, network)
+        self.model = build_model(metadata, network)
+        self.reward_unit = metadata.reward_unit
         self._plain = PlainPath(self.model, settings)
         seen = settings.frame_type, settings.frame_shape, settings.stack_depth
-        fast = settings.fast_path and seen == ("binary", (80, 80), 4) and choose_device() == "CPU"
+        fast = settings.fast_path and seen == ("binary", (80, 80), 4) and device() == "CPU"
         self.fast_path = FastPath.of(self.model) if fast else None
         self._forward, self._mover = cache(self._compile), cache(self._compile_move)
 
@@ -69,18 +68,39 @@ class QFunction:
         ours = [tuple(weight.shape) for weight in self.model.weights]
         if theirs != ours:
             raise UserError(
-                f"The saved weights are those of another network: their shapes are {theirs}, "
-                f"and this one's are {ours}. Use the network that made them, or a new folder."
+                "The saved weights are those of another network. Use the code and the settings "
+                "that made them, or a new folder."
             )
         self.model.set_weights(weights)
 
     def __call__(self, stacks: np.ndarray) -> np.ndarray:
-        """(n, depth, frame_bytes) -> (n, actions)"""
+        """(n, depth, frame_bytes) -> (n, actions): the model's outputs, which are enough to act."""
         if len(stacks) > AT_ONCE:
             starts = range(0, len(stacks), AT_ONCE)
             return np.concatenate([self(stacks[start : start + AT_ONCE]) for start in starts])
         path = self.path(self.goes_fast(stacks))
         return self._forward(path)(*path.inputs(stacks))[0].numpy()
+
+    def traced(self, fast: bool) -> Callable[..., tf.Tensor]:
+        """For use in a graph: from a path's inputs to Q-values in units."""
+        return lambda inputs, training=False: self._in_units(
+            self.path(fast).apply(inputs, training)
+        )
+
+    def in_game_units(self, outputs: Any) -> Any:
+        return self._in_units(outputs) * self.reward_unit
+
+    def _in_units(self, outputs: Any) -> Any:
+        return rewards.stretched(outputs) if self.settings.stretch_values else outputs
+
+    def whole_model(self) -> keras.Model:
+        """A model with these very layers, which gives Q-values in the game's own units."""
+        if getattr(self.model, "inputs", None):
+            pixels, outputs = self.model.inputs[0], self.model.outputs[0]
+        else:
+            pixels = keras.Input(self.settings.state_shape)
+            outputs = self.model(pixels)
+        return keras.Model(pixels, self.in_game_units(outputs), name="q_network")
 
     def move_towards(self, leader: "QFunction", rate: float) -> None:
         """Move each weight this share of the way to the leader's. A rate of 1 makes a copy."""
@@ -115,30 +135,3 @@ class QFunction:
             return tf.abs(tape.gradient(lead, pixels))
 
         return compiled(saliency, self._plain.signature)
-
-
-def _build(metadata: Metadata, network: NetworkBuilder | None) -> keras.Model:
-    if metadata.own_network != (network is not None):
-        made = "with" if metadata.own_network else "without"
-        raise UserError(f"This run was made {made} network=..., and must be opened the same way.")
-    # Keras seeds its initializers from Python's global generator, which we only borrow.
-    borrowed = random.getstate()
-    random.seed(metadata.seed)
-    try:
-        model = (
-            network(metadata.actions)
-            if network
-            else build_network(metadata.actions, metadata.settings)
-        )
-        if network:  # the call also builds a model that has no Input
-            shape = tuple(model(tf.zeros((1, *metadata.settings.state_shape))).shape)
-            if shape != (1, metadata.actions):
-                raise UserError(
-                    f"The network must give one Q-value per action, shape (1, {metadata.actions}) "
-                    f"for one state, but it gives {shape}."
-                )
-        else:
-            favour_newest_frame(model, metadata.settings)
-    finally:
-        random.setstate(borrowed)
-    return model

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from brain.errors import UserError
 
-__all__ = ["ONE_CORE", "choose_device", "keras", "tf"]
+__all__ = ["ONE_CORE", "choose_device", "device", "keras", "on_device", "tf"]
 
 
 @contextlib.contextmanager
@@ -41,18 +41,28 @@ with _quiet_unless_it_fails():
     import keras
     import tensorflow as tf
 
-    tf.config.list_physical_devices()  # the search for a GPU is noisy too
+    HAS_GPU = bool(tf.config.get_visible_devices("GPU"))  # the search for one is noisy too
+
+# TF32 keeps 10 bits of a number, which changes some decisions: a GPU must play as a CPU does.
+tf.config.experimental.enable_tensor_float_32_execution(False)
+_wanted = "auto"
 
 
-def choose_device(wanted: str = "auto") -> str:
-    """Return "GPU" or "CPU". To take effect, "cpu" must be asked for before the first brain."""
-    if wanted == "cpu" and tf.config.get_visible_devices("GPU"):
-        tf.config.set_visible_devices([], "GPU")
-    if tf.config.get_visible_devices("GPU"):
-        return "GPU"
-    if wanted == "gpu":
+def choose_device(wanted: str) -> None:
+    """Where the networks that are made from now on will run: "auto", "cpu" or "gpu"."""
+    global _wanted
+    if wanted == "gpu" and not HAS_GPU:
         raise UserError(
             "--device gpu: TensorFlow finds no GPU. Use --device cpu, or install "
             "tensorflow[and-cuda] (Linux or WSL)."
         )
-    return "CPU"
+    _wanted = wanted
+
+
+def device() -> str:
+    return "GPU" if HAS_GPU and _wanted != "cpu" else "CPU"
+
+
+def on_device() -> contextlib.AbstractContextManager:
+    """Make weights and graphs within this. A GPU that is in use can no longer be hidden."""
+    return tf.device("/CPU:0") if HAS_GPU and _wanted == "cpu" else contextlib.nullcontext()

@@ -2,6 +2,8 @@
 
 import atexit
 import contextlib
+import io
+import logging
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,10 +11,10 @@ from typing import Any, NoReturn, Protocol
 
 from brain.checkpoint import migrations, signals, snapshots
 from brain.checkpoint.run_writer import RunWriter
-from brain.checkpoint.saved_network import NETWORK_FILE, Metadata, SavedNetwork
-from brain.errors import DivergedError
-from brain.learner import Learner
+from brain.checkpoint.saved_network import NETWORK_FILE, SavedNetwork
+from brain.errors import DivergedError, UserError
 
+log = logging.getLogger(__name__)
 _open: dict[Path, "Checkpointer"] = {}
 
 
@@ -30,16 +32,24 @@ def take_over(directory: Path) -> None:
         checkpointer.close(save=checkpointer.folder.still_there())
 
 
+def _fault_in(name: str, part: Part) -> str:
+    try:
+        snapshots.state_to_files({name: dict(part.export_state())})
+    except OSError:
+        raise  # the disk's fault
+    except Exception as error:
+        return f"The attached part {name!r} cannot be saved: {error}."
+    return ""
+
+
 class Checkpointer:
-    def __init__(
-        self, directory: Path, metadata: Metadata, learner: Learner, brain: Any, resume: bool
-    ) -> None:
-        self._metadata, self._learner, self._brain = metadata, learner, brain
+    def __init__(self, directory: Path, brain: Any) -> None:
+        self._brain = brain
         self._parts: dict[str, Part] = {}
         self._unclaimed: dict[str, Any] = {}  # saved parts that nobody has attached yet
         self.folder = RunWriter(directory.resolve())
         try:
-            if resume:
+            if brain.resumed:
                 self._restore()
         except BaseException:
             self.folder.release()
@@ -53,12 +63,12 @@ class Checkpointer:
 
     def _restore(self) -> None:
         files, damaged = self.folder.newest_whole_checkpoint()
-        saved = SavedNetwork.from_bytes(files[NETWORK_FILE])
-        self._learner.average.set_weights(saved.weights)  # explains a network that has been edited
-        snapshots.restore_variables(self._learner.variables, files)
+        saved = SavedNetwork.from_file(io.BytesIO(files[NETWORK_FILE]))
+        self._brain.learner.average.set_weights(saved.weights)  # explains any mismatch
+        snapshots.restore_variables(self._brain.learner.variables, files)
         state = snapshots.state_from_files(files)
         if saved.metadata.format == 1:
-            state = migrations.state_from_format_1(state)
+            state = migrations.state_from_format_1(state, saved.metadata.settings.scale_rewards)
         self._brain.restore_state(state["brain"])
         self._unclaimed = state["attached"]
         self.folder.tidy(damaged, saved.metadata)
@@ -67,6 +77,8 @@ class Checkpointer:
         if name in self._unclaimed:
             part.restore_state(self._unclaimed[name])
             del self._unclaimed[name]
+        if fault := _fault_in(name, part):
+            raise UserError(f"{fault} export_state must give a dict of arrays and JSON values.")
         self._parts[name] = part
 
     def check_open(self) -> None:
@@ -92,37 +104,46 @@ class Checkpointer:
             self.close(save=False)
             raise
 
-    def network(self, rank: tuple[float, ...] = ()) -> SavedNetwork:
-        """The average of the weights, as of now."""
-        metadata = self._metadata.model_copy(update={"step": self._brain.timeStep, "rank": rank})
-        return SavedNetwork(metadata, self._learner.average.model.get_weights())
-
     def save_if_due(self) -> None:
-        settings = self._metadata.settings
+        settings = self._brain.settings
         if (
-            self._learner.updates - self._saved_updates >= settings.save_updates
+            self._brain.learner.updates - self._saved_updates >= settings.save_updates
             or time.monotonic() - self._saved_at >= settings.save_seconds
         ):
             self.save()
 
-    def save(self, rank: tuple[float, ...] = ()) -> None:
-        """`rank` is how the present network did, if it has been evaluated."""
+    def save(self) -> None:
         self.check_open()
         self.unsaved = False  # after a failure, closing does not try and fail once more
         with signals.postponed(), self.folder.saving():
-            attached = {name: part.export_state() for name, part in self._parts.items()}
-            state = {"brain": self._brain.export_state(), "attached": self._unclaimed | attached}
-            network = self.network(rank)
+            network = self._brain.saved_network()
             files = {
                 NETWORK_FILE: network.to_bytes(),
-                **snapshots.variables_to_files(self._learner.variables, network.metadata.step),
-                **snapshots.state_to_files(state),
+                **snapshots.variables_to_files(
+                    self._brain.learner.variables, network.metadata.step
+                ),
+                **self._state_files(),
             }
             self.folder.write_checkpoint(files, network.metadata)
         self._mark_saved()
 
+    def _state_files(self) -> dict[str, bytes]:
+        def of(parts: dict[str, Part]) -> dict[str, bytes]:
+            attached = self._unclaimed | {name: part.export_state() for name, part in parts.items()}
+            return snapshots.state_to_files({"brain": state, "attached": attached})
+
+        state, whole = self._brain.export_state(), {}
+        with contextlib.suppress(Exception):  # a part's fault must not cost what has been learned
+            return of(self._parts)
+        for name, part in self._parts.items():
+            if fault := _fault_in(name, part):
+                log.warning("%s This checkpoint is saved without it.", fault)
+            else:
+                whole[name] = part
+        return of(whole)
+
     def _mark_saved(self) -> None:
-        self._saved_at, self._saved_updates = time.monotonic(), self._learner.updates
+        self._saved_at, self._saved_updates = time.monotonic(), self._brain.learner.updates
 
     def close(self, save: bool = True) -> None:
         if not self.is_open:
@@ -132,7 +153,7 @@ class Checkpointer:
                 self.save()
         finally:
             self.is_open = False
-            self._learner.close()
+            self._brain.learner.close()
             self.folder.release()
             del _open[self.folder.path]
             atexit.unregister(self.close)

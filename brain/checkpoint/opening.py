@@ -7,41 +7,44 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from brain.backend import limits
 from brain.checkpoint.checkpointer import take_over
+from brain.checkpoint.metadata import FORMAT, Metadata
+from brain.checkpoint.own_folder import folder_for, running_script
 from brain.checkpoint.run_folder import RunFolder
-from brain.checkpoint.saved_network import FORMAT, Metadata, SavedNetwork
+from brain.checkpoint.saved_network import SavedNetwork
 from brain.errors import UserError
-from brain.settings import FIXED, Settings, changes, check_memory, validated
+from brain.settings import FIXED, Settings, changes, validated
 
 log = logging.getLogger(__name__)
 Config = Settings | Mapping[str, Any] | None
 Folder = str | os.PathLike[str]
 
 
-def open_network(directory: Folder, config: Config, facts: dict[str, Any]) -> SavedNetwork:
-    saved = RunFolder(Path(directory).expanduser()).network()
-    return saved._replace(metadata=_merged(saved.metadata, config, facts))
+def open_network(directory: Folder | None, config: Config, actions: int) -> SavedNetwork:
+    if directory is None:
+        directory = folder_for(running_script(), actions, learn=False)
+    saved = RunFolder(directory).network()
+    return saved._replace(metadata=_merged(saved.metadata, config, {"actions": actions}))
 
 
 def open_run(
-    directory: Folder,
-    config: Config,
-    facts: dict[str, Any],
-    games: int | None,
-    seed: int | None,
-    notes: Mapping[str, Any] | None,
+    directory: Folder | None, config: Config, seed: int | None, facts: dict[str, Any]
 ) -> tuple[Path, Metadata, bool]:
     """The run's folder, what the run is from now on, and whether it is resumed."""
-    folder = RunFolder(Path(directory).expanduser())
+    if directory is None:
+        facts = facts | {"script": running_script()}
+        directory = folder_for(facts["script"], facts["actions"], learn=True)
+    folder = RunFolder(directory)
     take_over(folder.path)
-    earlier = folder.metadata()
-    facts = facts | {"games": 1 if games is None else games} | ({"notes": notes} if notes else {})
-    if earlier is None:
-        facts["seed"] = secrets.randbits(31) if seed is None else seed
-    elif seed not in (None, earlier.seed):
-        log.warning("This run keeps its seed, %d: a seed is for a new run.", earlier.seed)
+    if earlier := folder.metadata():
+        if seed not in (None, earlier.seed):
+            log.warning("This run keeps its seed, %d: a seed is for a new run.", earlier.seed)
+        facts = facts | {"own_network": earlier.own_network}
+    else:
+        facts = facts | {"seed": secrets.randbits(31) if seed is None else seed}
     metadata = _merged(earlier, config, facts)
-    check_memory(metadata.settings)
+    limits.check_replay(metadata.settings, metadata.games)
     return folder.path, metadata, earlier is not None
 
 
@@ -54,7 +57,8 @@ def _merged(saved: Metadata | None, config: Config, facts: dict[str, Any]) -> Me
         Metadata, dict(saved or {}) | facts | {"settings": settings, "format": FORMAT}
     )
     if saved:
-        changes(saved, metadata, fixed={"actions", "games", "own_network"})
+        changes(saved, metadata, fixed={"actions", "games"})
         for change in changes(saved.settings, settings, FIXED):
             log.info(change)
+    limits.check_network(settings)
     return metadata

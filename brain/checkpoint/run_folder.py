@@ -8,13 +8,9 @@ import os
 import re
 from pathlib import Path
 
-from brain.checkpoint.saved_network import (
-    NETWORK_FILE,
-    DamagedError,
-    Metadata,
-    SavedNetwork,
-    check_format,
-)
+from brain.checkpoint import migrations
+from brain.checkpoint.metadata import Metadata, check_format
+from brain.checkpoint.saved_network import NETWORK_FILE, DamagedError, SavedNetwork
 from brain.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -23,13 +19,9 @@ Files = dict[str, bytes]
 STATE_FILE = "state.h5"
 SUMS_FILE = "SHA256SUMS"
 TENSORFLOW_PREFIX = "ckpt-0"
+TENSORFLOW_FILES = f"{TENSORFLOW_PREFIX}.index", f"{TENSORFLOW_PREFIX}.data-00000-of-00001"
 # TensorFlow's `checkpoint` index is saved as well, for other tools. Resuming does without it.
-PARTS = (
-    NETWORK_FILE,
-    STATE_FILE,
-    f"{TENSORFLOW_PREFIX}.index",
-    f"{TENSORFLOW_PREFIX}.data-00000-of-00001",
-)
+PARTS = NETWORK_FILE, STATE_FILE, *TENSORFLOW_FILES
 
 
 def sum_line(name: str, data: bytes) -> bytes:
@@ -55,7 +47,7 @@ def read_checkpoint(folder: Path) -> Files:
 
 class RunFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path)
+        self.path = Path(path).expanduser()
         self.summary_file = self.path / "run.json"
         self.best = self.path / "best"
 
@@ -68,6 +60,11 @@ class RunFolder:
 
     def holds_run(self) -> bool:
         """Whether a run is here. A folder that holds something else is refused."""
+        if self.is_one_network():
+            raise UserError(
+                f"{self.path} is one saved network, not a run. It can be played, or start a new "
+                "run with --init-from."
+            )
         if self.path.exists() and not self.path.is_dir():
             raise UserError(f"{self.path} is a file. Name a folder.")
         if (self.path / "checkpoint").is_file() or any(self.path.glob("*-[0-9]*.meta")):
@@ -88,25 +85,48 @@ class RunFolder:
         """What the run here is, or None if there is none."""
         return self._newest_network(quiet=True).metadata if self.holds_run() else None
 
+    def is_one_network(self) -> bool:
+        """Whether the path is a network's file or folder, and not a run's."""
+        return (self.path / NETWORK_FILE).exists() or (
+            self.path.suffix.lower() == ".npz" and self.path.is_file()
+        )
+
     def network(self, *, latest: bool = False) -> SavedNetwork:
-        """The best network (or the newest) of a run, or that of a network folder."""
-        if (self.path / NETWORK_FILE).exists():
+        """The best network of a run (or its newest), or the one network that the path holds."""
+        if self.is_one_network():
             return SavedNetwork.read(self.path)
         if not self.holds_run():
             raise UserError(f"There is no run or saved network in {self.path}.")
-        if self.best.exists() and not latest:
-            try:
-                best = SavedNetwork.read(self.best)
-            except DamagedError as error:
-                log.warning("%s Using the newest network.", error)
-            else:
-                with contextlib.suppress(DamagedError):  # a run's last network has a rank too
-                    newest = self._newest_network(quiet=True)
-                    return max(
-                        best, newest, key=lambda each: (each.metadata.rank, each.metadata.step)
-                    )
-                return best
-        return self._newest_network()
+        return self._with_unit((None if latest else self.best_network()) or self._newest_network())
+
+    def early_network(self, step: int) -> SavedNetwork:
+        if not (kept := self.early_networks()):
+            raise UserError(f"{self.path} has kept no early networks. Leave out --step.")
+        return self._with_unit(SavedNetwork.read(kept[min(kept, key=lambda at: abs(at - step))]))
+
+    def best_network(self) -> SavedNetwork | None:
+        if not self.best.exists():
+            return None
+        try:
+            found = [SavedNetwork.read(self.best)]
+        except DamagedError as error:
+            log.warning("%s Using the newest network.", error)
+            return None
+        if found[0].metadata.format == 1:  # it left the closing evaluation's winner in a checkpoint
+            for folder in self.checkpoints():
+                with contextlib.suppress(DamagedError):
+                    found.append(SavedNetwork.read(folder))
+        return self._with_unit(
+            max(found, key=lambda each: (each.metadata.rank, each.metadata.step))
+        )
+
+    def _with_unit(self, network: SavedNetwork) -> SavedNetwork:
+        if network.metadata.format == 1 and network.metadata.settings.scale_rewards:
+            for folder in self.checkpoints():
+                with contextlib.suppress(OSError, KeyError):  # damaged, or of a later format
+                    unit = migrations.reward_unit_of_format_1(folder / STATE_FILE)
+                    return network.saying(reward_unit=unit)
+        return network
 
     def _newest_network(self, quiet: bool = False) -> SavedNetwork:
         while True:

@@ -1,7 +1,7 @@
 """A run's folder, for the one trainer that may write to it."""
 
 import contextlib
-import itertools
+import json
 import logging
 import shutil
 from collections.abc import Iterator
@@ -9,38 +9,19 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from brain.checkpoint import migrations
+from brain.checkpoint.files import patiently, replace_file, set_aside, write_file
+from brain.checkpoint.metadata import Metadata
 from brain.checkpoint.run_folder import SUMS_FILE, Files, RunFolder, read_checkpoint, sum_line
-from brain.checkpoint.saved_network import (
-    NETWORK_FILE,
-    DamagedError,
-    Metadata,
-    SavedNetwork,
-    replace_file,
-    write_file,
-)
+from brain.checkpoint.saved_network import DamagedError, SavedNetwork
 from brain.errors import UserError
 
 log = logging.getLogger(__name__)
 
 
-def set_aside(path: Path) -> str:
-    """Rename what could not be read, so that it is neither used nor deleted."""
-    names = (path.with_name(f"{path.name}.damaged-{n}") for n in itertools.count(1))
-    return path.rename(next(name for name in names if not name.exists())).name
-
-
-def _summary(metadata: Metadata) -> bytes:
-    return metadata.model_dump_json(indent=2, exclude={"step", "rank"}).encode()
-
-
 class RunWriter(RunFolder):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        if (path / NETWORK_FILE).exists():
-            raise UserError(
-                f"{path} is a network folder, not a run. Play it with learn=False, or start a "
-                "new run from it with --init-from."
-            )
         self._lock = FileLock(path / ".lock", blocking=False, thread_local=False)
         try:
             path.mkdir(parents=True, exist_ok=True)
@@ -88,11 +69,29 @@ class RunWriter(RunFolder):
                 damaged = [*damaged, folder]
         for folder in damaged:
             log.warning("What could not be read is kept as %s.", set_aside(folder))
-        if not self.summary_file.exists() or self.summary_file.read_bytes() != _summary(metadata):
+        if not self._summary_says(metadata):
             log.warning("run.json is damaged or missing. It is written again from the checkpoint.")
             if self.summary_file.exists():
                 set_aside(self.summary_file)
-            replace_file(self.summary_file, _summary(metadata))
+            self._write_summary(metadata)
+        if metadata.format == 1:  # the checkpoints that complete these networks will soon be gone
+            for step, folder in self.early_networks().items():
+                self.early_network(step).write(folder)
+            if best := self.best_network():
+                best.write(self.best)
+
+    def _summary_says(self, metadata: Metadata) -> bool:
+        try:
+            said = json.loads(self.summary_file.read_bytes())
+            if said["format"] == 1:
+                said = migrations.metadata_from_format_1(said, [])
+            return Metadata.model_validate(said).summary() == metadata.summary()
+        except (OSError, ValueError, LookupError, TypeError):
+            return False
+
+    def _write_summary(self, metadata: Metadata) -> None:
+        with contextlib.suppress(PermissionError):  # it is open in an editor, and is only a copy
+            replace_file(self.summary_file, json.dumps(metadata.summary(), indent=2).encode())
 
     def write_checkpoint(self, files: Files, metadata: Metadata) -> None:
         """Write under another name and rename, so that it appears whole or not at all."""
@@ -101,14 +100,16 @@ class RunWriter(RunFolder):
         partial = self.path / "checkpoints" / "partial"
         shutil.rmtree(partial, ignore_errors=True)
         try:
-            partial.mkdir(parents=True)
+            partial.mkdir(parents=True, exist_ok=True)
             sums = b"".join(sum_line(name, data) for name, data in files.items())
             for name, data in (files | {SUMS_FILE: sums}).items():
                 write_file(partial / name, data)
-            partial.rename(partial.with_name(f"{number:06}"))
-            replace_file(self.summary_file, _summary(metadata))
+            patiently(partial.rename)(partial.with_name(f"{number:06}"))
+            if not self._summary_says(metadata):
+                self._write_summary(metadata)
             for old in earlier[metadata.settings.keep_checkpoints - 1 :]:
-                shutil.rmtree(old.rename(partial))
+                with contextlib.suppress(PermissionError):  # it has a reader, and goes next time
+                    shutil.rmtree(old.rename(partial), ignore_errors=True)
         finally:
             shutil.rmtree(partial, ignore_errors=True)
 

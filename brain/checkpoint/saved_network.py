@@ -1,36 +1,23 @@
-"""A network folder: one file that holds a network's weights and says what they are."""
+"""A saved network: one file that holds its weights and says what they are."""
 
+import contextlib
 import io
 import json
-import os
 import zipfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
 
+from brain.backend.limits import MAX_WEIGHTS, check_network
+from brain.checkpoint import migrations
+from brain.checkpoint.files import replace_file
+from brain.checkpoint.metadata import FORMAT, Metadata, check_format
 from brain.errors import UserError
-from brain.settings import Settings
 
-FORMAT = 2
 NETWORK_FILE = "network.npz"
-
-
-class Metadata(BaseModel):
-    """What a run or a saved network is."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    format: int = FORMAT
-    actions: int = Field(ge=1, le=10_000)
-    games: int = Field(1, ge=1)
-    seed: int = Field(0, ge=0)
-    own_network: bool = False
-    step: int = 0
-    rank: tuple[float, ...] = ()  # how it did, if it was evaluated; greater is better
-    settings: Settings = Settings()
-    notes: dict[str, Any] = {}  # the caller's own, such as which game this is
+MAX_BYTES = 5 * MAX_WEIGHTS
+FAULTS = OSError, ValueError, LookupError, TypeError, EOFError, RuntimeError, MemoryError
 
 
 class DamagedError(UserError):
@@ -41,59 +28,65 @@ class SavedNetwork(NamedTuple):
     metadata: Metadata
     weights: list[np.ndarray]
 
+    def saying(self, **facts: Any) -> "SavedNetwork":
+        return self._replace(metadata=self.metadata.model_copy(update=facts))
+
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO()
-        metadata = np.frombuffer(self.metadata.model_dump_json().encode(), np.uint8)
+        about = np.frombuffer(
+            self.saying(format=FORMAT).metadata.model_dump_json().encode(), np.uint8
+        )
         arrays: dict[str, Any] = {f"arr_{i}": weight for i, weight in enumerate(self.weights)}
-        np.savez(buffer, **arrays, about=metadata)  # last, so that a list cut short lacks it
+        np.savez(buffer, **arrays, about=about)  # last, so that a list cut short lacks it
         return buffer.getvalue()
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "SavedNetwork":
-        with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
+    def from_file(cls, file: Path | io.BytesIO) -> "SavedNetwork":
+        with np.load(file, allow_pickle=False) as arrays:
+            if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_BYTES:
+                raise UserError(f"That network is larger than the limit, {MAX_BYTES / 1e6:g} MB.")
             # A .npz is a zip, with CRCs. NumPy alone would trust an array's header before them.
             if altered := arrays.zip.testzip():
                 raise zipfile.BadZipFile(altered)
-            metadata = json.loads(arrays["about"].tobytes())
-            check_format(metadata["format"])
+            about = json.loads(arrays["about"].tobytes())
+            check_format(about["format"])
             weights = [arrays[f"arr_{i}"] for i in range(len(arrays) - 1)]
-        return cls(Metadata.model_validate(metadata), weights)
-
-    def write(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        replace_file(folder / NETWORK_FILE, self.to_bytes())
+        if about["format"] == 1:
+            about = migrations.metadata_from_format_1(about, [each.shape for each in weights])
+        metadata = Metadata.model_validate(about)
+        check_network(metadata.settings)
+        return cls(metadata, weights)
 
     @classmethod
-    def read(cls, folder: Path) -> "SavedNetwork":
+    def read(cls, path: Path) -> "SavedNetwork":
+        """`path` is a network's file, or its folder."""
+        for file in _waiting(path)[::-1]:
+            with contextlib.suppress(DamagedError):  # it has just been put in its place
+                return cls.read(file)
+        file = path if path.is_file() else path / NETWORK_FILE
         try:
-            return cls.from_bytes((folder / NETWORK_FILE).read_bytes())
+            return cls.from_file(file)
         except UserError:
             raise
-        except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile) as cause:
-            raise DamagedError(f"{folder.name}/{NETWORK_FILE} is damaged or missing.") from cause
+        except (*FAULTS, zipfile.BadZipFile) as cause:
+            name = file.name if file == path else f"{path.name}/{file.name}"
+            raise DamagedError(f"{name} is damaged or missing.") from cause
+
+    def write(self, folder: Path) -> None:
+        """On Windows a file that is being read cannot be replaced. The new one then waits."""
+        folder.mkdir(parents=True, exist_ok=True)
+        earlier = _waiting(folder)
+        number = int(earlier[-1].stem.removeprefix("newer-")) + 1 if earlier else 1
+        replace_file(folder / f"newer-{number:06}.npz", self.to_bytes())
+        settle(folder)
 
 
-def check_format(version: int) -> None:
-    if version > FORMAT:
-        raise UserError(
-            f"This was saved in a newer format (version {version}; this program reads up to "
-            f"{FORMAT}). Upgrade the program to open it."
-        )
+def settle(folder: Path) -> None:
+    """Put the networks that wait in the place of network.npz, if its readers have gone."""
+    with contextlib.suppress(PermissionError):
+        for file in _waiting(folder):
+            file.replace(folder / NETWORK_FILE)
 
 
-def write_file(path: Path, data: bytes) -> None:
-    """Return only when the data is on the disk."""
-    with path.open("wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def replace_file(path: Path, data: bytes) -> None:
-    """A reader, or a crash, finds the old file or the new one, and never a mixture."""
-    partial = path.with_name(path.name + ".partial")
-    try:
-        write_file(partial, data)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+def _waiting(folder: Path) -> list[Path]:
+    return sorted(folder.glob(f"newer-{'[0-9]' * 6}.npz"))

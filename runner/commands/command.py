@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from brain.checkpoint.stopwatch import Stopwatch
 from runner.commands.flags import Flag
 from runner.config import asked_for
 from runner.networks import Choice
@@ -17,7 +18,7 @@ from runner.ui.console import Messages
 class Call:
     script: Script
     messages: Messages
-    started: float  # by `time.time()`
+    stopwatch: Stopwatch
 
     def game_flags(self, given: dict[str, Any]) -> dict[str, Any]:
         """Take the game's own flags out of a command's arguments."""

@@ -26,7 +26,14 @@ class Amount(click.FloatRange):
         return number
 
 
-class Output(click.Path):
+class UserPath(click.Path):
+    """Shells leave the ~ in --dir=~/run as it is, and so do Windows and notebooks."""
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        return super().convert(os.path.expanduser(value), param, ctx)  # noqa: PTH111
+
+
+class Output(UserPath):
     """A file to write, with one of these endings, in a folder that can be written to."""
 
     def __init__(self, *endings: str) -> None:
@@ -43,13 +50,13 @@ class Output(click.Path):
 
 
 COUNT = click.IntRange(1)
-FOLDER = click.Path(path_type=Path, readable=False)
+FOLDER = UserPath(path_type=Path, readable=False)
 DIR = option("--dir", "folder", type=FOLDER, help="The run's folder.")
 SEED = option("--seed", type=click.IntRange(0), help="The same seed gives the same games.")
 DEVICE = option("--device", type=click.Choice(["auto", "cpu", "gpu"], False), default="auto")
 HEADLESS = option("--headless", is_flag=True, help="Open no window.")
 SET = option("--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Change a setting.")
-TOML = click.Path(exists=True, dir_okay=False, path_type=Path)
+TOML = UserPath(exists=True, dir_okay=False, path_type=Path)
 CONFIG = option("--config", type=TOML, help="A TOML file of settings.")
 BUDGET = (
     option("--steps", type=COUNT, help="Stop once the run has made this many decisions in all."),

@@ -3,21 +3,23 @@
 import contextlib
 import logging
 import math
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from brain import UserError
+from brain.backend import limits as size_limits
 from brain.checkpoint import signals
 from brain.checkpoint.run_folder import RunFolder
-from brain.settings import check_memory
 from runner import networks
 from runner.commands import flags
 from runner.commands.command import Call, Command
 from runner.config import RunConfig
 from runner.script import Script, typed_command
 from runner.training.envs import TrainingEnvs
+from runner.training.jobs import STOP_FILE
 from runner.ui import console
 
 if TYPE_CHECKING:
@@ -50,27 +52,33 @@ def run(
     script, asked = call.script, call.asked(given)
     folder = folder or networks.usual_folder(script, asked)
     earlier = RunFolder(folder).metadata()
-    config = RunConfig.saved(script, earlier, asked) if earlier else RunConfig.new(script, asked)
-    changes = config.changes_from(RunConfig.saved(script, earlier, {})) if earlier else []
-    check_memory(config.settings)
-    TrainingEnvs(config, 0)  # it refuses what it cannot do, before there is a folder
     if init_from and earlier:
         raise UserError(
             f"--init-from is for a new run, and {folder} holds one already. "
             "Leave it out to resume, or use another --dir."
         )
-    source = networks.find_start(script, init_from) if init_from else None
+    changes, source = [], None
+    if earlier:
+        config = RunConfig.saved(script, earlier, asked).with_script_edits(earlier.notes, asked)
+        changes = config.changes_from(RunConfig.saved(script, earlier, {}))
+    else:
+        config = RunConfig.new(script, asked)
+    if init_from:
+        source = networks.find_start(config, init_from)
+        config = config.starting_from(source.metadata, asked)
+    size_limits.check_network(config.settings)
+    size_limits.check_replay(config.settings, config.training.games)
+    if config.training.rewind_share and not script.games.can_rewind:
+        raise UserError("rewind_share must be 0 for this game: it cannot be rewound.")
 
     # Every mistake that can be found without TensorFlow has been.
     from brain import BrainDQN
-    from brain.backend import tensorflow as backend
-    from runner import keras_files
+    from brain.backend.tensorflow import choose_device
     from runner.training.session import Limits
 
-    backend.choose_device(device)
-    weights = keras_files.starting_weights(source, config) if source else None
+    choose_device(device)
     budget = steps or (math.inf if minutes else config.training.budget)
-    limits = Limits(budget, call.started, minutes * 60 if minutes else math.inf)
+    limits = Limits(budget, minutes * 60 if minutes else math.inf, call.stopwatch)
     with (
         signals.noted() as stops,
         BrainDQN(
@@ -81,6 +89,7 @@ def run(
             seed=seed,
             network=script.network,
             notes=config.notes(),
+            init_from=source,
         ) as brain,
     ):
         call.messages.write_to(folder / "train.log")
@@ -88,8 +97,8 @@ def run(
             log.info(change)
         if brain.resumed:
             console.say(f"To start afresh, use another --dir or delete {folder}.")
-        if weights:
-            brain.learner.set_weights(weights)
+        if earlier and (brain.settings, brain.metadata.notes) != (earlier.settings, earlier.notes):
+            brain.checkpointer.mark_unsaved()
         best = _train(config, brain, limits, stops, headless)
 
     log.info("Saved at decision %s. Best evaluation: %s.", f"{brain.timeStep:,}", best)
@@ -113,18 +122,20 @@ def _train(
     envs = TrainingEnvs(config, brain.metadata.seed)
     brain.attach("envs", envs)
     with contextlib.ExitStack() as stack:
-        logger = stack.enter_context(contextlib.closing(RunLogger(config, brain, limits.started)))
+        logger = stack.enter_context(contextlib.closing(RunLogger(config, brain, limits.stopwatch)))
         if not (brain.resumed and envs.games.resumes_exactly):
             brain.setInitState(envs.games.frames())
         if not brain.resumed:
             brain.save()  # from here on the folder says what it is
         window_closed = stack.enter_context(live_window(config, brain, headless))
         report = stack.enter_context(console.progress_display("Training"))
-        session = Session(
-            brain, envs, logger, limits, report, lambda: bool(stops) or window_closed()
-        )
-        session.run(config.script.loop)
-    return logger.told(logger.best_rank and brain.checkpointer.folder.network().metadata.rank)
+        stop_file = os.environ.get(STOP_FILE)
+
+        def wants_to_stop() -> bool:
+            return bool(stops or window_closed() or (stop_file and Path(stop_file).exists()))
+
+        Session(brain, envs, logger, limits, report, wants_to_stop).run(config.script.loop)
+    return logger.best.told(logger.best.rank)
 
 
 COMMAND = Command("train", run, train_flags)

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from brain import UserError
 from game.base import Outcome
 from runner.config import RunConfig
 from runner.seeds import Use, seed_for
@@ -14,8 +13,6 @@ class TrainingEnvs:
     def __init__(self, config: RunConfig, seed: int) -> None:
         self._training, count = config.training, config.training.games
         self.games = config.make_games(count, seed_for(Use.TRAINING, seed))
-        if config.training.rewind_share and not self.games.can_rewind:
-            raise UserError("rewind_share must be 0 for this game: it cannot be rewound.")
         self._rng = np.random.default_rng(seed_for(Use.REWINDING, seed))
         self._lengths = np.zeros(count, int)  # decisions since each game began or was rewound
         self._practice = np.zeros(count, bool)
@@ -32,7 +29,8 @@ class TrainingEnvs:
         ended = outcome.terminal | outcome.truncated
         if not ended.any():
             return outcome, []
-        counted = ended & ~self._practice
+        over = ended & ~self.games.lost_only_a_life()
+        counted = over & ~self._practice
         columns = outcome.score, self._lengths, outcome.won
         finished = list(zip(*(column[counted].tolist() for column in columns), strict=True))
 
@@ -44,7 +42,7 @@ class TrainingEnvs:
         for index in np.flatnonzero(rewound).tolist():
             self._rewind(index)
         self.games.reset(ended & ~rewound)
-        self._practice[ended], self._lengths[ended] = rewound[ended], 0
+        self._practice[over], self._lengths[over] = rewound[over], 0
         return outcome, finished
 
     def _rewind(self, index: int) -> None:

@@ -2,13 +2,14 @@
 
 import contextlib
 import datetime
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from brain import BrainDQN
+from brain.checkpoint.stopwatch import Stopwatch
+from runner.evaluation import figure
 from runner.training.envs import TrainingEnvs
 from runner.training.logger import RunLogger
 
@@ -16,8 +17,8 @@ from runner.training.logger import RunLogger
 @dataclass(frozen=True)
 class Limits:
     steps: float
-    started: float  # by `time.time()`
     seconds: float
+    stopwatch: Stopwatch  # since the command began
 
 
 class _InterruptedError(Exception):
@@ -34,19 +35,18 @@ class Session:
     wants_to_stop: Callable[[], bool]  # called often: it also keeps the window alive
 
     def __post_init__(self) -> None:
-        self._first_step, self._began, self._reported = self.brain.timeStep, time.time(), 0.0
+        self._first_step, self._began, self._reported = self.brain.timeStep, self._now(), 0.0
 
     def run(self, loop: Callable[[BrainDQN, "Session"], None]) -> None:
         """Run a script's loop, and then the closing evaluation."""
         with contextlib.suppress(_InterruptedError):
             loop(self.brain, self)
             if not self.wants_to_stop():
-                self.logger.catch_up(self._check_in)
                 self.logger.conclude(self._check_in)
 
     def running(self) -> bool:
         """False once the run has reached its limit, or has been told to stop."""
-        within_limits = self.brain.timeStep < self.limits.steps and self._seconds_left() > 0
+        within_limits = self._seconds_left() > 0 and self.brain.timeStep < self.limits.steps
         return within_limits and not self.wants_to_stop()
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -57,7 +57,7 @@ class Session:
         self.logger.catch_up(self._check_in)
         self._report_progress()
         outcome, finished = self.envs.step(actions.argmax(axis=1), self.brain.timeStep)
-        self.logger.note_games(finished)
+        self.logger.logs.add_episodes(self.brain.timeStep + len(actions), finished)
         return self.envs.games.frames(), outcome.reward, outcome.terminal, outcome.truncated
 
     def _check_in(self) -> None:
@@ -66,24 +66,25 @@ class Session:
         self._report_progress()
 
     def _report_progress(self) -> None:
-        if time.time() - self._reported > 0.2:
-            self._reported = time.time()
+        if self._now() - self._reported > 0.2:
+            self._reported = self._now()
             self.report(*self._status())
 
+    def _now(self) -> float:
+        return self.limits.stopwatch.seconds
+
     def _seconds_left(self) -> float:
-        return self.limits.started + self.limits.seconds - time.time()
+        return self.limits.seconds - self._now()
 
     def _status(self) -> tuple[float, str]:
-        brain, logger, step = self.brain, self.logger, self.brain.timeStep
-        rate = max(1, step - self._first_step) / max(1e-3, time.time() - self._began)
+        brain, best, step = self.brain, self.logger.best, self.brain.timeStep
+        rate = max(1, step - self._first_step) / max(1e-3, self._now() - self._began)
         left = max(0, min(self._seconds_left(), (self.limits.steps - step) / rate))
-        share = max(
-            step / self.limits.steps, (time.time() - self.limits.started) / self.limits.seconds
-        )
+        share = max(step / self.limits.steps, self._now() / self.limits.seconds)
         text = (
             f"{step:,} decisions  {rate:,.0f}/s  {datetime.timedelta(seconds=int(min(left, 1e9)))} "
             f"left  epsilon {brain.epsilon:.2f}  loss {brain.learner.loss:.4f}\n"
-            f"score: recent {logger.recent_score:,.1f}  best {logger.told(logger.best_rank)}  "
-            f"random play {logger.random_score:,.1f}"
+            f"score: recent {figure(self.logger.logs.recent_score)}  best {best.told(best.rank)}  "
+            f"random play {figure(best.random_score)}"
         )
         return min(share, 1), text.replace(" nan", " -")

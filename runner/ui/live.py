@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 
 from brain import BrainDQN
+from brain.checkpoint import logs
 from runner.config import RunConfig
-from runner.training import logs
 from runner.ui import window
 from runner.ui.panels import Screen
 from runner.ui.viewer import NetworkViewer

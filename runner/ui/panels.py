@@ -8,6 +8,7 @@ import numpy as np
 import pygame
 
 from brain import frames
+from runner.evaluation import figure
 from runner.ui.viewer import NetworkViewer, Viewer
 
 BACK, WHITE, GREY, GOLD, BLUE = "#171a26", "#f0f2f7", "#949bb0", "#ffc83c", "#5a9be6"
@@ -75,10 +76,14 @@ class Screen:
             place = pygame.Rect(0, 0, *pixels.shape[:2]).fit(tile.move(self.panel.topleft))
             _draw_pixels(canvas, pixels, place, smooth=False)
 
-        q_values, top = viewer.actor.q_values()[0], self.panel.top + 2 * (TILE + 8) + LINE
+        q_values = np.array(viewer.actor.q_function.in_game_units(viewer.actor.q_values()[0]))
+        top = self.panel.top + 2 * (TILE + 8) + LINE
         write(canvas, "Q-values: the reward that it expects", topleft=(self.panel.left, top))
         height = min(26, (self.panel.bottom - top - LINE) // len(q_values))
-        low, high = min(0, *q_values.tolist()), max(1, *q_values.tolist())
+        low, high = (
+            min(0, *q_values.tolist()),
+            max(viewer.actor.q_function.reward_unit, *q_values.tolist()),
+        )
         for action, (name, value) in enumerate(
             zip(viewer.games.action_names, q_values, strict=True)
         ):
@@ -87,7 +92,7 @@ class Screen:
             bar = row_box.left + start, row_box.top, max(end - start, 1), row_box.height
             canvas.fill(GOLD if action == q_values.argmax() else BLUE, bar)
             write(canvas, name, 20, WHITE, midleft=row_box.midleft)
-            write(canvas, f"{value:.2f}", 20, WHITE, midright=row_box.midright)
+            write(canvas, figure(value), 20, WHITE, midright=row_box.midright)
 
     def draw_curves(self, canvas: pygame.Surface, metrics: dict[str, np.ndarray]) -> None:
         half = self.panel.height // 2

@@ -26,6 +26,7 @@ def play(config: RunConfig, seed: int | None) -> None:
                     started = False
                 elif key in games.keys:
                     viewer.wish, started = games.keys[key], True
+            viewer.held = view.held
             viewer.advance(min(clock.tick(60) / 1000, 0.1) if started else 0)
 
             hint = "" if started else f"Press {next(iter(games.keys)).title()} to start"

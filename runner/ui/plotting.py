@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
 from brain import UserError
-from runner.training.logs import read_metrics
+from brain.checkpoint.logs import read_metrics
 
 TITLES = {
     "eval_wins": "Share won in evaluation",

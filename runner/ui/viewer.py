@@ -22,6 +22,7 @@ class Viewer:
         self.score = self.best = 0.0
         self.ending = ""
         self.wish: int | None = None
+        self.held: set[str] = set()
         self.progress = 1.0  # through the present frame
         self.frames_since_ending = 0
 
@@ -44,7 +45,7 @@ class Viewer:
             )
 
     def _play(self) -> Outcome:
-        action, self.wish = self.games.steer(self.wish)
+        action, self.wish = self.games.steer(self.wish, self.held)
         return self.games.step([action])
 
     def restart(self) -> None:

@@ -60,6 +60,7 @@ def watch(choice: Choice, seconds: float, seed: int | None) -> None:
                 with contextlib.suppress(UserError):  # or the folder may be gone
                     network = choice.read()
                     viewer.actor.q_function.set_weights(network.weights)
+                    viewer.actor.q_function.reward_unit = network.metadata.reward_unit
                     step = network.metadata.step
 
             pace = "paused" if paused else f"speed x{speed:g}"
