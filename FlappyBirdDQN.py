@@ -7,12 +7,12 @@ import click
 import numpy as np
 
 from brain import UserError
+from brain.actor import Actor
 from game.flappy_bird import Games
 from game.flappy_bird.proof import Walk
 from runner import Program, recipes
 from runner.commands import flags
 from runner.commands.command import Call, Command
-from runner.script import typed_command
 from runner.ui.console import progress_display
 
 if TYPE_CHECKING:
@@ -74,9 +74,13 @@ def pipes_per_death(report: Mapping[str, Any]) -> tuple[str, float]:
 def prove(call: Call, max_states: int, **given: Any) -> int:
     """Walk every state that the network can reach, and say whether the bird can ever die."""
     choice = call.choice(given)
-    network, config, actor = choice.open()
+    network, config, player = choice.open()
     if config.options.wobble or config.options.gaps:
         raise UserError("A proof is of the plain game, over all gaps. Leave out wobble and --gaps.")
+
+    if (config.settings.eyes, config.settings.frame_type) != ("off", "binary"):
+        raise UserError("A proof needs a bird that takes binary frames as they are, with no eyes.")
+    actor = Actor(player.q_function, config.settings)
 
     def q_values(history: np.ndarray) -> np.ndarray:
         actor.restack(history)
@@ -92,7 +96,7 @@ def prove(call: Call, max_states: int, **given: Any) -> int:
         status, gaps = 1, ",".join(map(str, verdict.fatal_gaps))
         course = "--difficulty", config.options.difficulty, "--gaps", gaps
         print(f"{bird} can die. The shortest fatal sequence of gaps, by their tops: {gaps}")
-        print(f"To see it: {typed_command('watch', *choice.flags(), *course)}")
+        print(f"To see it: {call.script.typed('watch', *choice.flags(), *course)}")
     elif verdict.gave_up:
         status = 3
         print(f"No verdict: the walk reached its limit of {max_states:,} states (--max-states).")

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from brain.frames import FrameRing, pack
+from brain.frames import FrameRing
 from brain.replay import Decision
 from brain.settings import Settings
 
@@ -22,10 +22,6 @@ class Actor:
         self._q_values: np.ndarray | None = None  # of the present states, once asked for
         self._held: Decision | None = None  # a decision whose frames are still being played
         self._frames_played = 0
-
-    def pack(self, frames: np.ndarray) -> np.ndarray:
-        """Frames as the other methods and the replay take them."""
-        return pack(frames, self.settings)
 
     def begin(self, frames: np.ndarray) -> None:
         """Start new games from their first frames."""

@@ -57,7 +57,7 @@ def pack(frames: np.ndarray, settings: Settings) -> np.ndarray:
 def unpack(stacks: np.ndarray, settings: Settings) -> np.ndarray:
     """Turn (n, depth, frame_bytes) into uint8 (n, width, height, channels), a lit bit being 1."""
     if settings.frame_type == "binary":
-        stacks = np.unpackbits(stacks, axis=2, count=math.prod(settings.frame_shape))
+        stacks = np.unpackbits(stacks, axis=2, count=math.prod(settings.seen_shape))
     width, height, channels = settings.state_shape
     if settings.stack_depth == channels == 4:  # the usual state, several times faster
         return _interleaved(np.ascontiguousarray(stacks)).reshape(-1, width, height, 4)

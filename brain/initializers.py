@@ -23,6 +23,6 @@ def favour_newest_frame(model: keras.Model, settings: Settings) -> None:
     """Scale the first kernel's weights on the older frames by `history_gain`."""
     if settings.history_gain != 1 and settings.architecture == "conv":
         by_frame = [settings.history_gain] * (settings.stack_depth - 1) + [1]
-        gains = np.repeat(by_frame, math.prod(settings.frame_shape[2:]))
+        gains = np.repeat(by_frame, math.prod(settings.seen_shape[2:]))
         kernel = model.trainable_weights[0]
         kernel.assign(kernel * (gains / np.sqrt(np.mean(gains**2)))[:, None])

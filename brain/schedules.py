@@ -17,9 +17,10 @@ def rng_for(seed: int, purpose: Purpose, count: int) -> np.random.Generator:
     return np.random.default_rng((seed, purpose, count))
 
 
-def updates_by(settings: Settings, decisions: int) -> int:
-    """How many updates a run makes in its first `decisions`."""
-    return max(0, decisions - settings.warmup) // settings.update_every
+def updates_between(settings: Settings, before: int, now: int) -> int:
+    """How many updates fall due as the count of decisions goes from `before` to `now`."""
+    earlier, later = (max(0, count - settings.warmup) for count in (before, now))
+    return later // settings.update_every - earlier // settings.update_every
 
 
 def epsilon(settings: Settings, decisions: int) -> float:

@@ -5,23 +5,22 @@ import math
 from collections.abc import Collection, Mapping
 from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
+from pydantic import BaseModel, Field, PositiveInt, ValidationError
 
 from brain.errors import UserError
+from brain.eyes.settings import EyeSettings
 
 Model = TypeVar("Model", bound=BaseModel)
 
 
-class Settings(BaseModel):
+class Settings(EyeSettings):
     """A *decision* is one action chosen in one game. An *update* is one step of the optimizer."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
-    )
-
-    # What the brain sees
+    # What the brain sees. The eyes' own settings are in eyes/settings.py
+    eyes: Literal["auto", "on", "off"] = "auto"
+    """Whether screens go through the eyes. `auto`: unless the first is a frame already."""
     frame_shape: tuple[PositiveInt, ...] = Field((80, 80), min_length=2, max_length=3)
-    """Width and height of a frame, and its channels if it has several."""
+    """Width, height and any channels of a frame that does not go through the eyes."""
     frame_type: Literal["binary", "uint8"] = "binary"
     """`binary` frames are stored at one bit a pixel; `uint8` frames hold 0 to 255."""
     stack_depth: int = Field(4, ge=1, le=64)
@@ -117,23 +116,34 @@ class Settings(BaseModel):
     fast_path: bool = True
     """On a CPU, compute the first convolution once per distinct patch. Same function, faster."""
 
+    def model_post_init(self, context: Any) -> None:
+        if self.eyes == "on" and (self.frame_shape, self.frame_type) != ((80, 80), "binary"):
+            raise ValueError(
+                "The eyes give binary 80x80 frames: leave out frame_shape and frame_type."
+            )
+
+    @property
+    def seen_shape(self) -> tuple[int, ...]:
+        """The shape of a frame as the network sees it."""
+        return (80, 80, self.planes) if self.eyes == "on" else self.frame_shape
+
     @property
     def frame_bytes(self) -> int:
         """The size of one stored frame."""
-        values = math.prod(self.frame_shape)
+        values = math.prod(self.seen_shape)
         return math.ceil(values / 8) if self.frame_type == "binary" else values
 
     @property
     def state_shape(self) -> tuple[int, int, int]:
         """The network's input: the stacked frames' channels lie side by side, oldest first."""
-        width, height, *channels = self.frame_shape
+        width, height, *channels = self.seen_shape
         return width, height, math.prod(channels) * self.stack_depth
 
 
 # These shape the saved network, optimizer or replay, so a run cannot change them.
 OF_THE_NETWORK = frozenset(
     {"frame_shape", "frame_type", "stack_depth", "architecture", "widths", "normalize", "dueling"}
-    | {"pixel_scale", "stretch_values"}
+    | {"pixel_scale", "stretch_values", "eyes", *EyeSettings.model_fields}
 )
 FIXED = OF_THE_NETWORK | {"initial_weights", "initial_bias", "history_gain", "frames_per_action"}
 FIXED |= {"optimizer", "replay_size", "prioritized"}

@@ -89,6 +89,7 @@ class AtariGames(VectorGames):
     Options = Options
     training_options: ClassVar = {"clip_rewards": True, "life_ends": True}
     frames_per_second = 60 / FRAMES_PER_DECISION
+    has_time_limit = True
     rom: ClassVar[str]
 
     def _make_env(self, seed: int) -> AtariEnv:

@@ -63,6 +63,8 @@ class BaseGames(abc.ABC):
     frames_per_second: ClassVar[float] = 30  # a person's speed
     can_win: ClassVar[bool] = False
     score_unit: ClassVar[str] = ""  # "pipes" gives --max-pipes and pipes per death
+    has_time_limit: ClassVar[bool] = False  # whether every episode is sure to end
+    gives_screens = False  # whether `frames` are whole screens, which the brain may need eyes for
     x_first = True  # whether frames are indexed [x, y], as pygame has it
     can_rewind: ClassVar[bool] = False
     repeats_action = True  # whether skipped frames play the action again, or action 0

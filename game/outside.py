@@ -39,7 +39,8 @@ class OutsideGames(VectorGames):
         self._preprocess = type(self).own_preprocess
         if self.options.preprocess and not self._preprocess:
             self._preprocess = preprocessing.preprocess
-        self.x_first = self.gives_x_first and self._preprocess is not None
+        self.gives_screens = self._preprocess is None
+        self.x_first = self.gives_x_first and not self.gives_screens
         super()._set_up()
 
     def _make_env(self, seed: int) -> SandboxedEnv:

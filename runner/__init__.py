@@ -2,8 +2,8 @@
 
 import os
 
-from runner.program import Program
+from runner.program import AnyGame, Program
 
-__all__ = ["Program"]
+__all__ = ["AnyGame", "Program"]
 
 os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # SDL would swallow SIGTERM

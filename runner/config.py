@@ -14,8 +14,9 @@ from pydantic import BaseModel, Field
 from pydantic_core import to_jsonable_python as _as_json
 
 from brain import Settings, UserError
-from brain.backend import arguments
+from brain.backend.sight import Sight, needs_eyes
 from brain.checkpoint.metadata import Metadata
+from brain.checkpoint.saved_network import SavedNetwork
 from brain.settings import FIXED, OF_THE_NETWORK, changes, check_names, validated
 from game.text_files import read_text
 from runner.script import Script
@@ -62,13 +63,16 @@ class RunConfig:
     @classmethod
     def new(cls, script: Script, asked: Mapping[str, Any]) -> "RunConfig":
         config = cls._of(script, script.settings_for(asked), asked)
-        frame = config.first_frame()
-        binary = frame.dtype == np.bool_ or frame.ndim == 2
-        seen = {"frame_shape": frame.shape, "frame_type": "binary" if binary else "uint8"}
-        given = script.settings_for(asked) | dict(asked)
-        config = cls._of(
-            script, config.values() | {k: v for k, v in seen.items() if k not in given}
-        )
+        frame, is_screen = config.first_frame()
+        settings, seen = config.settings, dict[str, Any]()
+        if settings.eyes == "auto":
+            seen["eyes"] = "on" if is_screen and needs_eyes(frame, settings, None) else "off"
+        if seen.get("eyes", settings.eyes) == "off":
+            binary = frame.dtype == np.bool_ or frame.ndim == 2
+            found = {"frame_shape": frame.shape, "frame_type": "binary" if binary else "uint8"}
+            given = script.settings_for(asked) | dict(asked)
+            seen |= {name: value for name, value in found.items() if name not in given}
+        config = cls._of(script, config.values() | seen)
         config.check_frame(frame)
         return config
 
@@ -86,8 +90,9 @@ class RunConfig:
         own = script.games.Options.OF_FORMAT_1 | dict(metadata.settings) | training | options
         return cls._of(script, own, asked)
 
-    def starting_from(self, source: Metadata, asked: Mapping[str, Any]) -> "RunConfig":
+    def starting_from(self, network: SavedNetwork, asked: Mapping[str, Any]) -> "RunConfig":
         """This new run's config, with the settings that belong to the network it starts from."""
+        source = network.metadata
         if source.actions != (actions := len(self.script.games.action_names)):
             raise UserError(f"That network has {source.actions} actions, and this game {actions}.")
         theirs = {name: getattr(source.settings, name) for name in sorted(OF_THE_NETWORK)}
@@ -98,20 +103,22 @@ class RunConfig:
                     f"{getattr(self.settings, name)}). Leave one of the two out."
                 )
         config = self._of(self.script, self.values(), theirs)
-        config.check_frame(config.first_frame())
+        config.check_frame(config.first_frame()[0], network.eyes)
         return config
 
-    def first_frame(self) -> np.ndarray:
+    def first_frame(self) -> tuple[np.ndarray, bool]:
+        """What the game gives the brain, and whether that is a whole screen."""
         with contextlib.closing(self.make_games(1, 0)) as games:
-            return games.frames()[0]
+            return games.frames()[0], games.gives_screens
 
-    def check_frame(self, frame: np.ndarray) -> None:
-        if frame.shape != self.settings.frame_shape:
+    def check_frame(self, frame: np.ndarray, eyes: Any = None) -> None:
+        if self.settings.eyes != "on" and frame.shape != self.settings.frame_shape:
             raise UserError(
                 f"This network takes frame_shape = {self.settings.frame_shape}, and this game "
                 f"gives {frame.shape}. A network plays only a board of its own size and view."
             )
-        arguments.frames(frame, self.settings, None)
+        if eyes or self.settings.eyes != "on":
+            Sight(self.settings, eyes).pack(frame, None)
 
     def with_script_edits(self, notes: Mapping[str, Any], asked: Mapping[str, Any]) -> "RunConfig":
         """A resumed run takes what has been edited in its script's settings, where it can."""
@@ -122,7 +129,7 @@ class RunConfig:
         edits, kept = {}, []
         for name, value in after.items():
             edited = name in now if then is None else value != before[name]
-            if edited and name not in asked and _as_json(value) != own[name]:
+            if edited and name not in asked and _as_json(value) != own[name] and value != "auto":
                 # Without `then`, which format 1 lacks, an edit cannot be told from an old flag.
                 untouched = then is not None and _as_json(before[name]) == own[name]
                 if untouched and name not in FIXED | {"games", *self.options.FLAGS}:

@@ -3,12 +3,15 @@
 import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from brain.actor import Actor
+from brain.backend.sight import Sight
+from brain.checkpoint.saved_network import SavedNetwork
 from runner.config import RunConfig
+from runner.script import Script
 
 
 @dataclass(frozen=True)
@@ -60,24 +63,40 @@ def figure(value: float) -> str:
     return np.format_float_positional(value, precision=3, fractional=False, trim="0")
 
 
-def random_player(config: RunConfig, seed: int = 0) -> Actor:
+class Player(NamedTuple):
+    """All that it takes to play: a way from screens to frames, and from frames to actions."""
+
+    sight: Sight
+    q_function: Any
+
+    @classmethod
+    def load(cls, network: SavedNetwork, script: Script) -> "Player":
+        """This is where TensorFlow is loaded."""
+        sight = Sight(network.metadata.settings, network.eyes)
+        from brain.backend.q_function import QFunction
+
+        return cls(sight, QFunction.load(network, script.network))
+
+
+def random_player(config: RunConfig, seed: int = 0) -> Player:
     rng, actions = np.random.default_rng(seed), len(config.script.games.action_names)
-    return Actor(lambda stacks: rng.random((len(stacks), actions)), config.settings)
+    return Player(Sight(config.settings), lambda stacks: rng.random((len(stacks), actions)))
 
 
 def evaluate(
     config: RunConfig,
-    actor: Actor,
+    player: Player,
     count: int,
     seed: int,
     max_steps: float = np.inf,
     max_score: float = np.inf,
     after_step: Callable[[float], None] = lambda share_done: None,
 ) -> Results:
+    actor = Actor(player.q_function, config.settings)
     playing, steps = np.arange(count), 0
     results = Results(config, np.zeros(count), np.zeros(count, bool), np.zeros(count, bool))
     with contextlib.closing(config.make_games(count, seed)) as games:
-        actor.begin(actor.pack(games.frames()))
+        actor.begin(player.sight.pack(games.frames(), games.n))
         while True:
             outcome = games.step(actor.choose())
             steps += 1
@@ -92,5 +111,5 @@ def evaluate(
                 games.keep(goes_on)
                 actor.keep(goes_on)
                 playing = playing[goes_on]
-            actor.see(actor.pack(games.frames()))
+            actor.see(player.sight.pack(games.frames(), games.n))
             after_step(max(1 - games.n / count, steps / max_steps, outcome.score.max() / max_score))

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from brain import Settings, UserError
-from brain.actor import Actor
 from brain.checkpoint.run_folder import RunFolder
 from brain.checkpoint.saved_network import SavedNetwork
 from brain.settings import validated
 from runner.config import RunConfig, Training
-from runner.script import Script, typed_command
+from runner.evaluation import Player
+from runner.script import Script
 
 
 def usual_folder(script: Script, asked: Mapping[str, Any]) -> Path:
@@ -46,7 +46,7 @@ class Choice:
     def read(self) -> SavedNetwork:
         run = self.run_folder()
         if not run.is_one_network() and not run.holds_run():
-            train = typed_command(*(("--dir", self.folder) if self.folder else ()))
+            train = self.script.typed(*(("--dir", self.folder) if self.folder else ()))
             shipped = ", or add --pretrained" if self.script.pretrained_folder.exists() else ""
             raise UserError(
                 f"There is no run in {run.path} yet. Train one with `{train}`{shipped}."
@@ -65,18 +65,18 @@ class Choice:
         config = RunConfig.saved(self.script, network.metadata, self.asked).plain(
             but=list(self.asked)
         )
-        config.check_frame(config.first_frame())
+        frame, _ = config.first_frame()
+        config.check_frame(frame, network.eyes)
         return config
 
-    def open(self) -> tuple[SavedNetwork, RunConfig, Actor]:
-        """The network, its game, and an actor that plays by it. This loads TensorFlow."""
+    def open(self) -> tuple[SavedNetwork, RunConfig, Player]:
+        """The network, its game, and a player that plays by it. This loads TensorFlow."""
         network = self.read()
         config = self.config(network)
-        from brain.backend.q_function import QFunction
         from brain.backend.tensorflow import choose_device
 
         choose_device(self.device)
-        return network, config, Actor(QFunction.load(network, self.script.network), config.settings)
+        return network, config, Player.load(network, self.script)
 
     def flags(self) -> list[object]:
         """What to type to choose this network again."""

@@ -1,10 +1,13 @@
 """A script's command line."""
 
+import abc
+import argparse
+import dataclasses
 import gc
 import io
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import click
@@ -12,8 +15,9 @@ import psutil
 
 from brain import DivergedError, UserError
 from brain.checkpoint.stopwatch import Stopwatch
-from game import GameError
-from runner.commands import compare, evaluate, export, play, plot, settings, train, watch
+from game.base import BaseGames
+from game.errors import RAISED_BY_THE_GAME, GameError
+from runner.commands import compare, evaluate, export, look, play, plot, settings, train, watch
 from runner.commands.command import Call, Command
 from runner.script import Script, typed_command
 from runner.ui import console
@@ -21,12 +25,7 @@ from runner.ui import console
 HELP = ["--help", "-h"]
 
 
-@dataclass(frozen=True)
-class Program(Script):
-    """A `Script` that can be run. `commands` are its own, beside the usual ones."""
-
-    commands: Sequence[Command] = ()
-
+class CommandLine(abc.ABC):
     def main(self, arguments: Sequence[str] | None = None) -> None:
         """Run the command line, and exit with its status."""
         # TensorFlow makes a million lasting objects, and Python would search them for garbage
@@ -52,13 +51,25 @@ class Program(Script):
         except click.ClickException as error:
             console.say(f"Error: {error.format_message()} See --help.")
         except (UserError, GameError, DivergedError, OSError) as error:
+            if RAISED_BY_THE_GAME in getattr(error, "__notes__", ()):
+                raise  # its author needs the traceback
             console.say(f"Error: {error}")
         return 2
+
+    @abc.abstractmethod
+    def _run(self, arguments: Sequence[str], seconds_gone: float) -> int: ...
+
+
+@dataclass(frozen=True)
+class Program(Script, CommandLine):
+    """A `Script` that can be run. `commands` are its own, beside the usual ones."""
+
+    commands: Sequence[Command] = ()
 
     def _run(self, arguments: Sequence[str], seconds_gone: float) -> int:
         if not arguments or (arguments[0].startswith("-") and arguments[0] not in HELP):
             arguments = ["train", *arguments]
-        usual = [train, settings, evaluate, watch, plot, export, compare]
+        usual = [train, look, settings, evaluate, watch, plot, export, compare]
         if self.games.keys:
             usual.append(play)
         group = click.Group(help=f"A Deep Q-Network that learns {self.name} from its pixels.")
@@ -70,3 +81,24 @@ class Program(Script):
                 arguments, typed_command(), standalone_mode=False, obj=call, help_option_names=HELP
             )
         return status or 0
+
+
+@dataclass(frozen=True)
+class AnyGame(CommandLine):
+    """A command line whose program depends on --game."""
+
+    program_for: Callable[[str], Program]
+
+    def _run(self, arguments: Sequence[str], seconds_gone: float) -> int:
+        began = time.monotonic()
+        parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+        parser.add_argument("--game", nargs="?")
+        given, others = parser.parse_known_args(arguments)
+        if given.game:
+            program = self.program_for(given.game)
+        elif set(others) & set(HELP) or others[:1] == ["plot"]:
+            program = Program("any game", type("Games", (BaseGames,), {"keys": {"space": 1}}))
+        else:
+            raise UserError("Name the game, as in --game CartPole-v1 or --game snake.py:Snake.")
+        program = dataclasses.replace(program, game_flags=("--game", given.game or ""))
+        return program._run(others, seconds_gone + time.monotonic() - began)

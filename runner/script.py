@@ -37,6 +37,7 @@ class Script:
     recipes: Mapping[str, Values] = field(default_factory=dict)  # beside, or for, the usual ones
     headline: Callable[[Values], tuple[str, float]] = usual_headline  # of what `eval --json` gives
     network: Callable[[int], Any] | None = None  # as `BrainDQN` takes it
+    game_flags: tuple[str, ...] = ()  # what was typed to choose the game, if it had to be chosen
 
     @property
     def all_recipes(self) -> dict[str, Values]:
@@ -49,6 +50,10 @@ class Script:
         for flag, by_value in self.variants.items():
             values |= by_value.get(str(asked.get(flag)).lower(), {})
         return values
+
+    def typed(self, *arguments: object) -> str:
+        """A command for this game, as its user would type it."""
+        return typed_command(*arguments, *self.game_flags)
 
     def default_folder(self, options: GameOptions | None = None) -> Path:
         variant = options.variant() if options else ""

@@ -1,4 +1,5 @@
 import hashlib
+import json
 import os
 import subprocess
 import sys
@@ -7,12 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
+import AnyGameDQN
 import FlappyBirdDQN
 import PacmanDQN
 from brain.checkpoint.run_folder import RunFolder, read_checkpoint
 
 ROOT = Path(__file__).parents[1]
 FLAPPY, PACMAN = FlappyBirdDQN.program, PacmanDQN.program
+ANY_GAME = AnyGameDQN.program
 PROGRAMS = {"flappy": FLAPPY, "pacman": PACMAN}
 SCRIPTS = {"flappy": ROOT / "FlappyBirdDQN.py", "pacman": ROOT / "PacmanDQN.py"}
 
@@ -67,14 +70,20 @@ def whole_state(folder):
 
     newest = RunFolder(folder).checkpoints()[0]
     state = state_from_files(read_checkpoint(newest))
-    state["attached"].pop("metrics", None)
+    state["attached"].pop("brain.metrics", None)
     state["attached"].pop("logger", None)  # a stop brings an evaluation
-    logs = state["attached"].get("logs", {"last": []})
+    logs = state["attached"].get("brain.logs", {"last": []})
     logs["seconds"], logs["last"][1:2] = None, []
     reader = tf.train.load_checkpoint(str(newest))
     names = [name for name in reader.get_variable_to_shape_map() if name.startswith(KEPT)]
     assert {name.split("/")[0] for name in names} == set(KEPT)
     return state | {name: reader.get_tensor(name) for name in names}
+
+
+def report(capsys, program, *flags):
+    capsys.readouterr()
+    assert command(program, "eval", "--json", *flags) == 0
+    return json.loads(capsys.readouterr().out)
 
 
 def numbered_frame(number):

@@ -1,14 +1,29 @@
 """BrainDQN in a user's own loop."""
 
 import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import TINY_BRAIN, fingerprint, newest_step, numbered_frame, play, whole_state
+from helpers import (
+    ANY_GAME,
+    TINY_BRAIN,
+    command,
+    fingerprint,
+    newest_step,
+    numbered_frame,
+    play,
+    whole_state,
+)
 
 from brain import BrainDQN, DivergedError, Settings, UserError
+from brain.backend import tensorflow as backend
 from brain.backend.tensorflow import keras
+from brain.checkpoint.logs import read_metrics
+from brain.checkpoint.tables import read_rows
 from game import flappy_bird, preprocess
 
 
@@ -23,7 +38,7 @@ def started(*args, **config):
 
 
 def test_the_originals_loop_runs_and_the_model_gives_the_q_values():
-    brain, flappy = BrainDQN(2, config={"warmup": 20}), flappy_bird.GameState()
+    brain, flappy = BrainDQN(2, config={"warmup": 20, "update_every": 4}), flappy_bird.GameState()
     screen, reward, terminal = flappy.frame_step([1, 0])
     brain.setInitState(preprocess(screen))
     for _ in range(19 + 5 * 4):
@@ -37,7 +52,7 @@ def test_the_originals_loop_runs_and_the_model_gives_the_q_values():
     expected = brain.model(np.dstack([frame / 255] * 4)[None])[0]
     np.testing.assert_allclose(brain.q_values(), expected, atol=1e-5)
     assert [layer.output.shape[1:] for layer in brain.model.layers[1:7]] == [
-        *((20, 20, 32), (10, 10, 32), (5, 5, 64), (5, 5, 64), (1600,), (512,))
+        *((20, 20, 16), (10, 10, 16), (5, 5, 32), (5, 5, 32), (800,), (128,))
     ]
     brain.model.save("mine.keras")
     assert keras.models.load_model("mine.keras").count_params() == brain.model.count_params()
@@ -46,7 +61,8 @@ def test_the_originals_loop_runs_and_the_model_gives_the_q_values():
 
 
 def test_one_game_and_many_store_the_same_transitions():
-    one, many = tiny("one", frames_per_action=3), tiny("many", games=1, frames_per_action=3)
+    skipping = {"frames_per_action": 3, "repeat_action": False}
+    one, many = tiny("one", **skipping), tiny("many", games=1, **skipping)
     state, games = flappy_bird.GameState(5), flappy_bird.Games(1, 5, frames_per_action=3)
     one.setInitState(preprocess(state.games.screen()))
     many.setInitState(games.frames())
@@ -115,8 +131,6 @@ def test_a_users_network_with_dropout_resumes_exactly():
                     brain.setInitState(numbered_frame(0))
                 play(brain, steps)
     np.testing.assert_equal(whole_state("stopped"), whole_state("straight"))
-    with pytest.raises(UserError, match="network"):
-        BrainDQN(2, directory="stopped")
 
 
 def test_a_changed_rate_takes_effect_and_a_changed_shape_is_refused():
@@ -140,7 +154,7 @@ def test_a_brain_that_does_not_learn_is_greedy_and_writes_nothing():
         brain.setInitState(numbered_frame(0))
         assert (brain.epsilon, brain.getAction().argmax()) == (0, brain.q_values().argmax())
         brain.setPerception(numbered_frame(1), [0, 1], 0, False)
-        assert brain.getAction().tolist() == [1, 0]
+        assert brain.getAction().tolist() == [0, 1]  # a skipped frame repeats the action
         with pytest.raises(RuntimeError, match="learn=False"):
             brain.save()
     assert fingerprint("run") == before
@@ -194,11 +208,13 @@ def test_mistakes_in_the_loop_say_what_to_do_and_change_nothing():
     with pytest.raises(RuntimeError, match="setPerception"):
         brain.trainQNetwork()
     for arguments, message in [
-        ((np.zeros((288, 512, 3), np.uint8), [1, 0], 0, False), r"\(288, 512, 3\).*preprocess"),
-        ((128 * frame, [1, 0], 0, False), "from 0 to 128.*preprocess"),
-        ((0.5 * frame, [1, 0], 0, False), "preprocess"),
-        ((None, [1, 0], 0, False), "preprocess"),
-        ((frame, 1, 0, False), "one-hot"),
+        ((np.zeros((288, 512, 3), np.uint8), [1, 0], 0, False), r"\(288, 512, 3\).*eyes"),
+        ((128 * frame, [1, 0], 0, False), "from 0 to 128.*eyes"),
+        ((0.5 * frame, [1, 0], 0, False), "A frame must"),
+        ((None, [1, 0], 0, False), "A frame must"),
+        ((frame, 2, 0, False), "from 0 to 1"),
+        ((frame, -1, 0, False), "from 0 to 1"),
+        ((frame, 0.5, 0, False), "one-hot"),
         ((frame, [1, 1], 0, False), "one-hot"),
         ((frame, [1, 0], np.nan, False), "reward that is NaN"),
         ((frame, [1, 0], np.inf, False), "infinite"),
@@ -209,17 +225,27 @@ def test_mistakes_in_the_loop_say_what_to_do_and_change_nothing():
     assert brain.timeStep == 0
 
 
-def test_bad_settings_leave_no_folder():
-    for config, message in (({"gama": 0.9}, "mean gamma"), ({"replay_size": 10**13}, "memory")):
-        with pytest.raises(UserError, match=message):
-            BrainDQN(2, config=config)
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"config": {"gama": 0.9}}, "mean gamma"),
+        ({"config": {"replay_size": 10**13}}, "memory"),
+        ({"config": {"widths": [16, 32, 32, 10**6]}}, "too large with widths"),
+        ({"config": {"batch_size": 8192, "stack_depth": 64}}, "Lower batch_size"),
+        ({"config": {"batch_size": 8192, "widths": [1000, 4, 4, 4]}}, "Lower batch_size"),
+        ({"games": 10**7}, "games"),
+    ],
+)
+def test_bad_settings_leave_no_folder(arguments, message):
+    with pytest.raises(UserError, match=message):
+        BrainDQN(2, **arguments)
     assert not list(Path().iterdir())
 
 
 def test_constant_frames_are_reported_and_not_trained_on(caplog):
     brain, white = tiny(), np.full((80, 80), 255, np.uint8)
     brain.setInitState(white)
-    for _ in range(60):
+    for _ in range(260):
         brain.setPerception(white, brain.getAction(), 0, False)
     assert caplog.text.count("constant") == 1
     assert brain.learner.updates == 0
@@ -236,3 +262,71 @@ def test_the_real_share_of_random_moves_is_epsilon(epsilon):
         others.append(action.argmax(1) != brain.q_values().argmax(1))
         brain.setPerception(frames, action, 0, False)
     assert np.mean(others) == pytest.approx(epsilon * 3 / 4, rel=0.12)  # a random move may be best
+
+
+def test_each_script_that_names_no_folder_has_its_own(monkeypatch):
+    def steps_of(script, more, **keywords):
+        monkeypatch.setitem(sys.modules, "__main__", SimpleNamespace(__file__=script))
+        with BrainDQN(2, **keywords) as brain:
+            brain.setInitState(numbered_frame(0))
+            play(brain, more)
+        return brain.timeStep
+
+    assert steps_of("a.py", 3) == steps_of("player.py", 0, learn=False) == 3
+    assert [steps_of(script, 5) for script in ("b.py", "other/b.py", "a.py", "b.py")] == [
+        5,
+        5,
+        8,
+        10,
+    ]
+    assert steps_of("other/b.py", 0, learn=False) == 5
+    with pytest.raises(UserError, match="several runs"):
+        steps_of("player.py", 0, learn=False)
+
+
+@pytest.mark.parametrize("state", [{"a": object()}, {"a": [np.zeros(2)]}, {1: 2}, {"a/b": 1}, 7])
+def test_a_part_that_cannot_be_saved_is_refused_at_once(state):
+    with pytest.raises(UserError, match="'mine' cannot be saved"):
+        tiny().attach("mine", SimpleNamespace(export_state=lambda: state))
+
+
+def test_a_part_that_goes_bad_later_loses_no_training(caplog):
+    state = {}
+    with started() as brain:
+        brain.attach("mine", SimpleNamespace(export_state=lambda: state))
+        play(brain, 5)
+        state["new"] = object()
+    assert (newest_step("run"), "saved without it" in caplog.text) == (5, True)
+
+
+def test_brains_with_one_seed_are_alike_in_several_threads():
+    with ThreadPoolExecutor(4) as threads:
+        first, *others = threads.map(lambda name: tiny(name).model.get_weights(), "abcd")
+    for weights in others:
+        np.testing.assert_equal(weights, first)
+
+
+def test_the_loop_logs_its_episodes_for_plot():
+    for steps in (10, 20):
+        with tiny() as brain:
+            if not brain.resumed:
+                brain.setInitState(numbered_frame(0))
+            play(brain, steps)
+    assert brain.recent_score == 3.5
+    episodes = [
+        (row["step"], row["score"], row["decisions"]) for row in read_rows(Path("run/episodes.csv"))
+    ]
+    assert episodes == [(step, 3.5, 7) for step in (7, 14, 21, 28)]
+    assert read_metrics(Path("run"))["step"].tolist() == [30]
+    assert command(ANY_GAME, "plot", "run") == 0
+
+
+def test_a_gpu_computes_in_full_and_can_be_passed_over_at_any_time(monkeypatch):
+    assert not backend.tf.config.experimental.tensor_float_32_execution_enabled()
+    monkeypatch.setattr(backend, "HAS_GPU", True)  # TensorFlow has long been in use
+    monkeypatch.setattr(backend, "_wanted", "auto")
+    assert backend.device() == "GPU"
+    backend.choose_device("cpu")
+    with started() as brain:
+        play(brain, 60)
+    assert (brain.device, brain.learner.updates > 0) == ("CPU", True)

@@ -1,10 +1,10 @@
 import csv
 import dataclasses
 import json
+import re
 import shutil
 import signal
 import sys
-import time
 import zipfile
 from pathlib import Path
 from types import SimpleNamespace
@@ -21,10 +21,13 @@ from helpers import (
     ROOT,
     SCRIPTS,
     TINY,
+    TINY_BRAIN,
+    TINY_RUN,
     command,
     fingerprint,
     finish,
     newest_step,
+    report,
     start,
     wait_for,
     whole_state,
@@ -32,12 +35,16 @@ from helpers import (
 from matplotlib.image import imread
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from brain.actor import Actor
-from brain.checkpoint.logs import read_metrics, read_rows
+from brain.backend.sight import Sight
+from brain.checkpoint.logs import read_metrics
 from brain.checkpoint.run_folder import RunFolder
+from brain.checkpoint.stopwatch import Stopwatch
+from brain.checkpoint.tables import read_rows
+from brain.network import build_network
 from runner import recipes
 from runner.config import RunConfig, asked_for
-from runner.evaluation import evaluate, random_player
+from runner.evaluation import Player, evaluate, figure, random_player
+from runner.script import typed_command
 from runner.training.envs import TrainingEnvs
 from runner.ui import plotting
 
@@ -71,7 +78,7 @@ def test_evaluation_tells_wins_losses_and_caps_apart():
         config = RunConfig.new(PACMAN, {"layout": {"name": "m", "rows": [maze]}})
         results = evaluate(
             config,
-            Actor(lambda stacks: np.eye(4)[[1] * len(stacks)], config.settings),
+            Player(Sight(config.settings), lambda stacks: np.eye(4)[[1] * len(stacks)]),
             2,
             0,
             **caps,
@@ -104,17 +111,123 @@ def test_the_best_network_is_the_newest_of_the_highest_ranked(trained):
     assert RunFolder(trained[1] / "best").network().metadata.step == best["step"]
 
 
+def scoring(monkeypatch, *scores):
+    """Each evaluation gives the next of these scores. A command's first is of random play."""
+    ranks = (SimpleNamespace(rank=(0, score)) for score in scores)
+    monkeypatch.setattr("runner.evaluation.evaluate", lambda *_, **__: next(ranks))
+
+
 @pytest.mark.parametrize(("last_score", "chosen"), [(4, 120), (5, 200), (6, 200)])
 def test_the_last_network_of_a_run_competes_with_the_best(last_score, chosen, monkeypatch, capsys):
-    ranks = (SimpleNamespace(rank=(0, score)) for score in (0, 5, last_score, 0))
-    monkeypatch.setattr("runner.evaluation.evaluate", lambda *_, **__: next(ranks))
+    scoring(monkeypatch, 0, 5, last_score, 0, 0)
     for _ in ("trained", "found to be finished"):
         assert command(FLAPPY, "--dir", "run", *TINY, "--steps", 200) == 0
         assert f"Best evaluation: {max(5, last_score):.1f}" in capsys.readouterr().err
         assert RunFolder("run").network().metadata.step == chosen
-    assert RunFolder("run/best").network().metadata.step == 120  # as in a run that did not stop
-    shutil.rmtree("run/checkpoints")
-    assert RunFolder("run").network().metadata.step == 120
+    assert read_metrics(Path("run"))["eval_score"][-1] == last_score
+
+    def one_step_and_ctrl_c(brain, session):
+        action = brain.getAction()
+        frame, *outcome = session.step(action)
+        brain.setPerception(frame, action, *outcome)
+        session.wants_to_stop = lambda: True
+
+    dataclasses.replace(FLAPPY, loop=one_step_and_ctrl_c).run("--dir=run", "--steps=999")
+    assert (newest_step("run"), RunFolder("run").network().metadata.step) == (204, chosen)
+
+
+@pytest.mark.parametrize(("old_again", "chosen"), [(1, 240), (3, 120)])
+def test_only_scores_of_the_same_test_compete(old_again, chosen, monkeypatch):
+    scoring(monkeypatch, 0, 50, 0, old_again, 2)
+    FLAPPY.run("--dir=run", *TINY, "--steps=120")
+    FLAPPY.run("--dir=run", "--set=eval_steps=2", "--steps=240")
+    best = RunFolder("run").network().metadata
+    assert (best.step, best.rank[1]) == (chosen, max(old_again, 2))
+
+
+def test_a_tilde_is_the_home_folder_in_every_flag(monkeypatch, tmp_path, capsys):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    Path("home").mkdir()
+    Path("home/my.toml").write_text("gamma = 0.5")
+    for words in (
+        [*TINY, "--config=~/my.toml", "--steps=8"],
+        ["--steps=12"],
+        ["eval", "--games=1"],
+        ["plot", "--out=~/a.png"],
+        ["export", "--out=~/a.keras"],
+    ):
+        assert command(FLAPPY, *words, "--dir=~/run") == 0
+    assert command(FLAPPY, "--dir=~/run", "--init-from=~/a.keras") == 2
+    assert "holds one already" in capsys.readouterr().err
+    assert RunFolder("home/run").metadata().settings.gamma == 0.5
+    assert (newest_step("home/run"), list(Path().iterdir())) == (12, [Path("home")])
+
+
+def test_a_resume_takes_the_scripts_edits_or_says_why_not(capsys):
+    tiny = dataclasses.replace(FLAPPY, settings=FLAPPY.settings | TINY_BRAIN | TINY_RUN)
+    tiny.run("--set=n_steps=5", "--steps=8")
+    edits = {"gamma": 0.5, "death_reward": -3, "n_steps": 1, "widths": (8, 8, 8, 8)}
+    dataclasses.replace(tiny, settings=tiny.settings | edits).run("--steps=12")
+    said, run = capsys.readouterr().err, RunFolder("saved_networks/flappy").metadata()
+    assert (run.settings.gamma, run.notes["options"]["death_reward"]) == (0.5, -3)
+    assert "gamma changes from 0.95 to 0.5" in said
+    assert re.search("keeps its own widths = .4, 4, 4, 16.*n_steps = 5", said)
+
+
+def test_a_set_of_rewards_can_be_named_in_a_file_that_settings_wrote(capsys):
+    PACMAN.run("settings")
+    text = capsys.readouterr().out.replace('rewards = "default"', 'rewards = "classic"')
+    Path("my.toml").write_text(text)
+    assert RunConfig.new(PACMAN, asked_for(PACMAN, file=Path("my.toml"))).options.win_reward == 10
+
+
+@pytest.mark.parametrize(
+    ("typed", "name", "value"),
+    [
+        ("replay_size=1e4", "replay_size", 10_000),
+        ("widths=8,8,8,8", "widths", (8, 8, 8, 8)),
+        ("Widths = (8, 8, 8, 8)", "widths", (8, 8, 8, 8)),
+        ("double=True", "double", True),
+        ("gamma=.5", "gamma", 0.5),
+        ("optimizer='adam'", "optimizer", "adam"),
+        ("gaps=100", "gaps", (100,)),
+        ("gaps=[100,170]", "gaps", (100, 170)),
+        ("frame_type=uint8", "frame_type", "uint8"),
+    ],
+)
+def test_values_as_people_type_them(typed, name, value):
+    assert RunConfig.new(FLAPPY, asked_for(FLAPPY, assignments=[typed])).values()[name] == value
+
+
+def test_small_scores_keep_their_digits():
+    shown = [figure(value) for value in (0, 0.04, -0.0012345, 0.9549, 5, 12.34, 10_000)]
+    assert shown == ["0.0", "0.04", "-0.00123", "0.955", "5.0", "12.3", "10,000.0"]
+
+
+def test_the_printed_command_is_quoted_for_the_shell_in_use(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["Bird.py"])
+    for platform, quoted in (("win32", r'a\b "my run&1"'), ("linux", r"'a\b' 'my run&1'")):
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "platform", platform)
+            assert typed_command(r"a\b", "my run&1") == f"python Bird.py {quoted}"
+
+
+def test_any_letter_can_be_printed_to_a_pipe(trained, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    done = finish(start(SCRIPTS[trained[0].name], "plot", trained[1], "--out", "鳥.png"))
+    assert (done.returncode, Path("鳥.png").exists()) == (0, True), done.stderr
+
+
+def test_time_asleep_does_not_count(monkeypatch):
+    clocks = SimpleNamespace(wall=0.0, work=0.0)
+    fake = SimpleNamespace(monotonic=lambda: clocks.wall, process_time=lambda: clocks.work)
+    monkeypatch.setattr("brain.checkpoint.stopwatch.time", fake)
+    stopwatch, readings = Stopwatch(1), []
+    for wall, work in ((1, 0), (60, 30), (3600, 0.5)):  # a wait, long work, and sleep
+        clocks.wall, clocks.work = clocks.wall + wall, clocks.work + work
+        readings.append(stopwatch.seconds)
+    assert readings == [2, 62, 62.5]
 
 
 def test_a_rewound_game_goes_on_from_before_its_loss_and_is_not_counted_again():
@@ -136,15 +249,15 @@ def test_caution_makes_a_loss_cost_more_from_its_decision_on():
 
 
 def test_minutes_stop_a_run_whatever_its_budget(monkeypatch):
-    now = [time.time()]
-    monkeypatch.setattr("runner.training.session.time", SimpleNamespace(time=lambda: now[0]))
+    stopwatch = SimpleNamespace(seconds=0)
+    monkeypatch.setattr("runner.program.Stopwatch", lambda _: stopwatch)
 
     def a_minute_a_step(brain, session):
         while session.running():
             action = brain.getAction()
             frame, *outcome = session.step(action)
             brain.setPerception(frame, action, *outcome)
-            now[0] += 60
+            stopwatch.seconds += 60
 
     dataclasses.replace(FLAPPY, loop=a_minute_a_step).run(*TINY, "--set=budget=4", "--minutes", 9.5)
     assert newest_step("saved_networks/flappy") == 10 * 4
@@ -159,6 +272,12 @@ def test_minutes_stop_a_run_whatever_its_budget(monkeypatch):
         ("--set gamma", "key=value"),
         ("--set widths=1,2", "widths"),
         ("--set replay_size=99999999999999", "memory"),
+        ("--set widths=[16,32,32,1000000]", "too large"),
+        ("--set batch_size=8192 --set stack_depth=64", "batch_size"),
+        ("--set frame_shape=40,40", "frame_shape"),
+        ("--init-from pretrained --set normalize=false", "normalize"),
+        ("--init-from pretrained --set pixel_scale=255", "pixel_scale"),
+        ("eval --pretrained --set stack_depth=1", "keeps its own"),
         ("--set death_rewrd=1", "Did you mean death_reward?"),
         ("--config broken.toml", "line 1"),
         ("--config missing.toml", "missing.toml"),
@@ -204,7 +323,7 @@ def test_help_and_mistakes_do_not_wait_for_tensorflow():
     code = """
 import sys, PacmanDQN
 for words in "--help,train -h,play,--set gama=1,--layout x,eval,watch --pretrained".split(","):
-    PacmanDQN.program.status_of(words.split(), 0)
+    PacmanDQN.program.status_of(words.split())
 assert "tensorflow" not in sys.modules
 """
     done = finish(start("-c", code))
@@ -253,21 +372,42 @@ def test_recipes_train_resume_evaluate_and_export(recipe, capsys):
     assert command(PACMAN, "export", "--dir", "run", "--out", "a.keras") == 0
     if recipe in ("planes", "resnet18"):
         assert command(PACMAN, "eval", "--dir", "run", "--layout", "medium") == 2
-        assert "board of the size" in capsys.readouterr().err
+        assert "board of its own size" in capsys.readouterr().err
     shutil.rmtree("run")  # ResNet-18's is large
 
 
 def test_exports_come_back_through_init_from(trained, capsys):
     program, folder = trained
-    for number, source in enumerate(("a.keras", "a.weights.h5", folder)):
-        if source != folder:
+    shutil.copy(folder / "best" / "network.npz", "friend.npz")
+    for number, source in enumerate(("a.keras", "a.weights.h5", "friend.npz", folder)):
+        if str(source).startswith("a."):
             assert command(program, "export", "--dir", folder, "--out", source) == 0
-        assert command(program, "--dir", number, *TINY, "--init-from", source, "--steps", 4) == 0
+        flags = "--set=games=4", "--set=eval_games=1", "--init-from", source
+        assert command(program, "--dir", number, *flags, "--steps", 4) == 0
         ours, theirs = RunFolder(str(number)).network(), RunFolder(folder).network()
         np.testing.assert_equal(ours.weights, theirs.weights)
-        assert command(program, "--dir", "wider", "--init-from", source) == 2
+        assert command(program, "--dir", "other", *flags, "--set=normalize=false") == 2
         assert "another network" in capsys.readouterr().err
-    assert not Path("wider").exists()
+    assert not Path("other").exists()
+    assert report(capsys, program, "--dir=friend.npz") == report(capsys, program, "--dir", folder)
+
+
+def test_a_file_that_keras_wrote_comes_back_if_it_fits_the_settings(capsys):
+    settings = RunConfig.new(FLAPPY, TINY_BRAIN).settings
+    (model := build_network(2, settings)).save("mine.keras")
+    flags = *TINY, "--init-from=mine.keras", "--steps=4"
+    for other in ("normalize=false", "pixel_scale=255", "widths=4,4,4,8"):
+        assert command(FLAPPY, *flags, "--set", other) == 2
+        assert "another network" in capsys.readouterr().err
+    FLAPPY.run(*flags)
+    np.testing.assert_equal(
+        RunFolder("saved_networks/flappy").network().weights, model.get_weights()
+    )
+
+
+def test_the_shipped_pacman_can_be_trained_further():
+    PACMAN.run("--dir=run", "--init-from=pretrained", "--steps=1", "--set=eval_games=10")
+    assert RunFolder("run").network().metadata.rank[0] > 0.7
 
 
 def test_plain_keras_loads_an_export_without_our_package():
@@ -309,6 +449,7 @@ def test_long_names_stay_inside_the_plot(letters):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_compare_resumes_and_gives_a_table_and_a_plot(capsys):
     settings = [each.replace("(", "[").replace(")", "]") for each in TINY[:-1]]
     words = [
@@ -337,6 +478,57 @@ def test_compare_resumes_and_gives_a_table_and_a_plot(capsys):
     for unequal in ("--steps=200", "--ghosts=chase"):
         assert command(PACMAN, *words, unequal) == 2
         assert "would not be equal" in capsys.readouterr().err
+
+
+CHATTY = """
+import os, signal, sys, threading, time
+from dataclasses import replace
+from pathlib import Path
+import FlappyBirdDQN
+
+def loop(brain, session):
+    print("x" * 200_000)  # more than a pipe holds
+    Path("prefix").write_text(sys.prefix)
+    if brain.settings.gamma == 0.1:
+        raise KeyError("oops")
+    FlappyBirdDQN.loop(brain, session)
+
+def ctrl_c_once_a_run_has_begun():
+    while not list(Path().glob("*/*/*/early")):
+        time.sleep(0.05)
+    signal.raise_signal(signal.SIGINT)
+
+if "--jobs=1" in sys.argv:
+    threading.Thread(target=ctrl_c_once_a_run_has_begun, daemon=True).start()
+replace(FlappyBirdDQN.program, loop=loop).main()
+"""
+
+
+def compare_chatty(*words):
+    Path("chatty.py").write_text(CHATTY)
+    settings = [each.replace("(", "[").replace(")", "]") for each in TINY[:-1]]
+    return finish(start("chatty.py", "compare", "--dir=c", "--seeds=1", *settings, *words))
+
+
+def test_compare_copes_with_prints_and_takes_no_run_from_before_an_edit():
+    done = compare_chatty("--steps=40")
+    assert (done.returncode, Path("prefix").read_text()) == (0, sys.prefix), done.stderr
+    Path("chatty.py").write_text(CHATTY.replace("oops", "edited"))
+    again = finish(start(*done.args[1:]))
+    assert (again.returncode, "code was edited" in again.stderr) == (2, True)
+
+
+def test_compare_names_a_failed_runs_error():
+    done = compare_chatty("--steps=40", "--set=gamma=0.1")
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "failed: KeyError: 'oops'" in done.stderr
+
+
+def test_ctrl_c_makes_compares_runs_save():
+    assert compare_chatty("--minutes=2", "--jobs=1").returncode == 130
+    [run] = Path().glob("c/*/seed-1")
+    assert f"Saved at decision {newest_step(run):,}" in (run / "messages.txt").read_text()
+    assert newest_step(run) > 0
 
 
 def test_the_notebook_runs_and_its_training_cell_can_run_again(monkeypatch):

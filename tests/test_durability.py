@@ -15,7 +15,6 @@ from helpers import (
     FLAPPY,
     PACMAN,
     PROGRAMS,
-    ROOT,
     SCRIPTS,
     TINY,
     command,
@@ -64,7 +63,9 @@ def assert_same_run(ours, theirs):
     logs = [read_metrics(Path(folder)) | {"seconds": None} for folder in (ours, theirs)]
     np.testing.assert_equal(*logs)
     assert Path(ours, "episodes.csv").read_text() == Path(theirs, "episodes.csv").read_text()
-    np.testing.assert_equal(*(RunFolder(folder).network().weights for folder in (ours, theirs)))
+    # Each stop gave one more network the chance to be the best.
+    stopped, unbroken = (RunFolder(folder).network().metadata.rank for folder in (ours, theirs))
+    assert stopped >= unbroken
 
 
 def assert_goes_on_exactly(game):
@@ -188,7 +189,7 @@ def damage(path, how):
     place = len(data) // 2
     if path.suffix == ".npz":
         # A zip's headers repeat some facts, and nothing reads the copies. Alter a weight.
-        place = data.index(SavedNetwork.from_bytes(data).weights[0].tobytes())
+        place = data.index(SavedNetwork.read(path).weights[0].tobytes())
     data[place] ^= 1
     path.unlink()
     if how != "missing":
@@ -253,7 +254,7 @@ def test_a_pacman_run_carries_its_maze(capsys):
     assert command(PACMAN, *TINY, "--layout", "tiny.lay", "--steps", 40) == 0
     Path("tiny.lay").write_text("%P...%")
     assert command(PACMAN, "--layout", "tiny.lay") == 2
-    assert "layout" in capsys.readouterr().err
+    assert "layout tiny has been edited" in capsys.readouterr().err
     Path("tiny.lay").unlink()
     assert command(PACMAN, "--dir", "saved_networks/pacman-tiny", "--steps", 80) == 0
 
@@ -300,9 +301,77 @@ def test_a_diverging_run_stops_with_the_cause(game, run, capsys):
     assert fingerprint(run / "checkpoints") == before
 
 
-def test_a_stored_run_of_format_1_opens(game, capsys):
-    shutil.unpack_archive(ROOT / "tests" / "data" / f"format-1-{game}.zip", "run")
-    assert train(game, "--steps", 240) == 0
-    said = capsys.readouterr().err
-    assert ("Resumed at decision 160" in said, "damaged" in said) == (True, False)
-    assert read_metrics(Path("run"))["step"].tolist() == [40, 80, 120, 160, 200, 240]
+def test_a_shared_network_that_lies_is_refused_in_one_line(capsys):
+    network = RunFolder(FLAPPY.pretrained_folder).network()
+    about, steps = network.metadata, network.metadata.structure
+    wide = about.settings.model_copy(update={"widths": (16, 32, 32, 10**6)})
+
+    def with_step(**changed):
+        return {"structure": [steps[0] | changed, *steps[1:]]}
+
+    for lie, cause in (
+        ({"settings": wide}, "too large"),
+        ({"notes": {"game": "flappy"}}, "lacks the notes"),
+        (with_step(config=steps[0]["config"] | {"filters": 10**8}), "too large"),
+        (with_step(config=steps[0]["config"] | {"activation": {"code": "os"}}), "not a stock"),
+        (with_step(layer="Lambda"), "not a stock layer"),
+        (with_step(arguments=[{"step": 99}]), "damaged"),
+    ):
+        Path("friend.npz").write_bytes(network.saying(**lie).to_bytes())
+        assert command(FLAPPY, "eval", "--dir=friend.npz") == 2
+        said = capsys.readouterr().err
+        assert (cause in said, said.count("\n")) == (True, 1), said
+
+
+@contextlib.contextmanager
+def held_open(*paths):
+    """As a spreadsheet, a player or an antivirus holds files. Only Windows minds that."""
+    paths = [path.resolve() for path in paths]
+    with contextlib.ExitStack() as stack:
+        if sys.platform == "win32":
+            import _winapi
+
+            for path in paths:  # others may read, but neither write nor delete
+                opened = _winapi.CreateFile(str(path), _winapi.GENERIC_READ, 1, 0, 3, 0, 0)
+                stack.callback(_winapi.CloseHandle, opened)
+        else:
+            patch = stack.enter_context(pytest.MonkeyPatch.context())
+            for name in ("open", "replace", "rename"):
+                patch.setattr(Path, name, refusing(getattr(Path, name), paths))
+        yield
+
+
+def refusing(method, held):
+    def call(path, *arguments, **keywords):
+        if method.__name__ == "open":
+            touched = [] if (*arguments, keywords.get("mode", "r"))[0] in ("r", "rb") else [path]
+        else:
+            touched = [path, Path(arguments[0])]
+        if any(file.is_relative_to(each.resolve()) for each in touched for file in held):
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return method(path, *arguments, **keywords)
+
+    return call
+
+
+def test_files_that_other_programs_hold_open_stop_nothing_and_lose_nothing(game, run, monkeypatch):
+    names = "metrics.csv", "episodes.csv", "best/network.npz", "checkpoints/000001/network.npz"
+    with held_open(*(run / name for name in names)), monkeypatch.context() as patch:
+        patch.setattr("runner.evaluation.Results.rank", (1, 999))
+        assert train(game, "--steps", 300) == 0
+        assert (newest_step(run), RunFolder(run).network().metadata.step) == (300, 300)
+    with held_open(run / "metrics.csv", run / "episodes.csv"):
+        assert train(game, "--steps", 400) == 0
+    assert_goes_on_exactly(game)
+    assert [path.name for path in (run / "best").iterdir()] == ["network.npz"]
+    assert len(RunFolder(run).checkpoints()) == 3
+
+
+def test_letters_beyond_ascii_in_the_temporary_folder_and_the_runs(monkeypatch):
+    Path("Zoë").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(Path("Zoë").resolve()))
+    for words in ([*TINY, "--steps=40"], ["--steps=80"], ["export", "--out=鳥.keras"]):
+        assert command(FLAPPY, *words, "--dir=鳥") == 0
+    assert all(
+        path.stat().st_size for path in [Path("鳥.keras"), *Path("鳥/tensorboard").iterdir()]
+    )

@@ -4,15 +4,17 @@ import numpy as np
 import pytest
 from helpers import TINY_BRAIN
 
-from brain import Settings, frames, loss, schedules
+from brain import Settings, frames, loss, rewards, schedules
 from brain.backend import private
 from brain.backend.fast_path import FastPath
 from brain.backend.q_function import PlainPath, QFunction
 from brain.backend.tensorflow import keras, tf
 from brain.checkpoint.metadata import Metadata
 from brain.learner import Learner
-from brain.optimizer import Optimizer, orthogonalized
+from brain.network import build_network
+from brain.optimizer import Optimizer, hidden_kernels, orthogonalized
 from brain.replay import Batch
+from brain.rewards import RewardUnit
 from game import flappy_bird, pacman
 
 layers = keras.layers
@@ -22,17 +24,17 @@ def metadata(**settings):
     return Metadata(actions=2, settings=Settings(**TINY_BRAIN | settings))
 
 
-def batch_of(states, rewards=1.0, discount=0.5):
+def batch_of(states, reward=1.0, discount=0.5):
     ones = np.ones(len(states), np.float32)
     actions = np.zeros(len(states), np.int32)
-    return Batch(states, actions, rewards * ones, discount * ones, states[::-1], ones, None, None)
+    return Batch(states, actions, reward * ones, discount * ones, states[::-1], ones, None, None)
 
 
 class OneBatch:
     """A replay that always gives the same batch, and keeps the errors that it is told."""
 
     def __init__(self, *arguments, **keywords):
-        self.batch = batch_of(*arguments, **keywords)
+        self.batch, self.reward_unit = batch_of(*arguments, **keywords), RewardUnit(1.0)
 
     def sample(self, *_):
         return self.batch
@@ -108,7 +110,7 @@ def test_an_update_moves_only_the_online_network_and_the_others_follow_when_due(
     learner = Learner(metadata(target_every=3, target_rate=1, average_rate=0.1, ramp_updates=0))
     replay, start = OneBatch(stacks_of("flappy")), weights(learner.online)
     assert (weights(learner.target) == start).all()
-    synced = []
+    learner.updates, synced = 96, []
     for _ in range(8):
         assert (weights(learner.average) == start).all()
         learner.update(replay)
@@ -118,11 +120,54 @@ def test_an_update_moves_only_the_online_network_and_the_others_follow_when_due(
     assert weights(learner.average) == pytest.approx(expected, abs=1e-6)
 
 
+def test_the_average_forgets_the_first_weights_at_once():
+    learner, replay = Learner(metadata(ramp_updates=0)), OneBatch(stacks_of("flappy"))
+    start = weights(learner.online)
+    for updates in range(1, 41):
+        learner.update(replay)
+        if updates in (1, 8, 40):
+            lag = np.linalg.norm(weights(learner.average) - weights(learner.online))
+            assert lag < 0.2 * np.linalg.norm(start - weights(learner.online))
+
+
+@pytest.mark.parametrize("actions", [1, 2, 16, 18])
+@pytest.mark.parametrize("widths", [(4, 4, 4, 16), (16, 18, 300, 512)])
+@pytest.mark.parametrize("dueling", [False, True])
+def test_muon_gets_the_four_hidden_kernels_whatever_their_widths(actions, widths, dueling):
+    model = build_network(actions, Settings(widths=widths, dueling=dueling))
+    assert hidden_kernels(model, actions) == (0, 2, 4, 6)
+
+
+def test_the_optimizer_gives_muons_step_to_those_kernels_alone():
+    """Adam's first step is the same size everywhere, and Muon's is not."""
+    learner = Learner(Metadata(actions=18, settings=Settings(widths=(4, 4, 4, 300), dueling=False)))
+    model, rng = learner.online.model, np.random.default_rng(0)
+    before = model.get_weights()
+    gradients = [rng.uniform(1, 2, each.shape).astype("float32") for each in before]
+    learner.optimizer.step(gradients, 0.1)
+    by_adam = [
+        np.allclose(a - b, 0.1, atol=1e-4) for a, b in zip(before, model.get_weights(), strict=True)
+    ]
+    assert by_adam == [False, True] * 4 + [True, True]
+
+
+def test_stretching_keeps_small_values_and_the_order_and_has_its_slope():
+    outputs = tf.range(-70.0, 70.0, 0.3)
+    with tf.GradientTape() as tape:
+        tape.watch(outputs)
+        q_values = rewards.stretched(outputs)
+    small = np.abs(outputs) <= 8
+    assert (q_values[small] == outputs[small]).numpy().all()
+    assert (np.diff(q_values) > 0).all()
+    np.testing.assert_allclose(tape.gradient(q_values, outputs), rewards.slope_at(q_values), 1e-4)
+
+
 def test_our_adam_is_kerass():
     ours, theirs = keras.Variable([1.0, -2.0]), keras.Variable([1.0, -2.0])
-    adam, reference = Optimizer([ours], Settings(adam_epsilon=1e-7)), keras.optimizers.Adam(0.1)
+    model = SimpleNamespace(trainable_weights=[ours])
+    adam, reference = Optimizer(model, Settings(adam_epsilon=1e-7), ()), keras.optimizers.Adam(0.1)
     for gradient in ([1.0, 2.0], [-3.0, 0.5], [0.1, 0.0]):
-        adam.apply([tf.constant(gradient)], tf.constant(0.1))
+        adam.step([tf.constant(gradient)], 0.1)
         reference.apply([tf.constant(gradient)], [theirs])
     assert ours.numpy() == pytest.approx(theirs.numpy(), abs=1e-5)
 
@@ -209,11 +254,11 @@ def test_resnet18_fits_a_small_replay_and_acts_by_what_it_learned():
     )
     assert learner.online.model.count_params() == pytest.approx(11.2e6, rel=0.01)
     states = np.random.default_rng(0).integers(256, size=(8, 1, 768), dtype=np.uint8)
-    rewards = np.linspace(-1, 1, 8, dtype=np.float32)
+    payments = np.linspace(-1, 1, 8, dtype=np.float32)
     for _ in range(70):
-        learner.update(OneBatch(states, rewards, discount=0))
+        learner.update(OneBatch(states, payments, discount=0))
     one_by_one = [learner.online(state[None])[0, 0] for state in states]
-    assert one_by_one == pytest.approx(rewards, abs=0.25)
+    assert one_by_one == pytest.approx(payments, abs=0.25)
 
 
 def test_tensorflow_still_has_the_private_call_that_skips_its_checks():

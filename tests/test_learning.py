@@ -4,9 +4,10 @@ import json
 
 import numpy as np
 import pytest
-from helpers import FLAPPY, PACMAN, PROGRAMS, ROOT, command, finish, start
+from helpers import FLAPPY, PACMAN, PROGRAMS, ROOT, command, finish, report, start
 
 from brain import BrainDQN
+from examples.catch import Catch
 from game import flappy_bird, preprocess
 
 SMALL = {"widths": (8, 8, 8, 32), "warmup": 64, "update_every": 8, "learning_rate": 2e-3}
@@ -16,11 +17,6 @@ def bar(place):
     frame = np.zeros((80, 80), np.uint8)
     frame[16 * place : 16 * place + 16] = 255
     return frame
-
-
-def report(capsys, program, *flags):
-    assert command(program, "eval", "--json", *flags) == 0
-    return json.loads(capsys.readouterr().out)
 
 
 def test_a_chain_with_known_q_values():
@@ -67,6 +63,61 @@ def test_a_bare_brain_learns_a_strangers_game(size):
             successes.append(place == goal)
             place, goal = 2, rng.integers(5)
         brain.setPerception(frame(), action, size * (ended and successes[-1]), ended)
+
+
+def catch_rate(pay, decisions=11_000, truncate=False):
+    """Sixteen games of Catch, in which `pay(rewards, step)` changes the rewards."""
+    games, catches = [Catch(seed) for seed in range(16)], []
+    config = {"update_every": 16, "batch_size": 32, "gamma": 0.9, "epsilon_decisions": 3000}
+    brain = BrainDQN(3, games=16, seed=1, config=config)
+    brain.setInitState([game.frame_step([1, 0, 0])[0] for game in games])
+    while brain.timeStep < decisions:
+        actions = brain.getAction()
+        steps = [game.frame_step(action) for game, action in zip(games, actions, strict=True)]
+        frames, rewards, ended = map(np.array, zip(*steps, strict=True))
+        catches += list(rewards[ended])
+        endings = (False, ended) if truncate else (ended, False)
+        brain.setPerception(frames, actions, pay(rewards, brain.timeStep), *endings)
+    return np.mean(catches[-200:])
+
+
+def test_one_huge_reward_ruins_nothing():
+    bonuses = [1000]
+
+    def pay(rewards, step):
+        if step > 4000 and rewards.any() and bonuses:
+            rewards[rewards.argmax()] = bonuses.pop()
+        return rewards
+
+    assert catch_rate(pay) > 0.8  # random play catches one in ten
+    assert not bonuses
+
+
+def test_a_win_of_100_among_steps_of_a_hundredth_is_learned():
+    assert catch_rate(lambda rewards, _: np.where(rewards, 100, 0.01), 14_000) > 0.7
+
+
+def test_a_reward_on_a_truncated_step_is_learned():
+    assert catch_rate(lambda rewards, _: rewards, truncate=True) > 0.7
+
+
+def test_q_values_are_the_mean_rewards_in_the_games_own_units():
+    """Action 2 pays 300 one time in five, which is worth more than a sure 30."""
+    config = SMALL | {"epsilon_end": 1, "prioritized": False, "batch_size": 64}
+    brain, rng = BrainDQN(3, config=config, games=8, seed=0), np.random.default_rng(0)
+    brain.setInitState([bar(0)] * 8)
+    for _ in range(1200):
+        action = brain.getAction().argmax(1)
+        rewards = np.choose(action, [3, 30, 300 * (rng.random(8) < 0.2)])
+        brain.setPerception([bar(0)] * 8, action, rewards, True)
+    assert brain.q_values()[0] == pytest.approx([3, 30, 60], rel=0.25, abs=2)
+    assert brain.learner.mean_q == pytest.approx(60, rel=0.25)
+    pixels = np.dstack([bar(0) / 255] * 4)[None]
+    assert brain.model(pixels).numpy()[0] == pytest.approx(brain.q_values()[0], rel=1e-3)
+    brain.close()
+    player = BrainDQN(3, learn=False)
+    player.setInitState(bar(0))
+    assert player.q_values() == pytest.approx([3, 30, 60], rel=0.25, abs=2)
 
 
 def test_flappy_bird_is_learned_with_the_default_settings(capsys):

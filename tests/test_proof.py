@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 from helpers import FLAPPY, TINY, command
 
-from brain.actor import Actor
+from brain.backend.sight import Sight
 from game.flappy_bird.proof import Walk
 from runner.config import RunConfig
-from runner.evaluation import evaluate
+from runner.evaluation import Player, evaluate
 from runner.networks import Choice
 
 
 @pytest.fixture(scope="module")
 def shipped():
     choice = Choice(FLAPPY, {}, pretrained=True)
-    _, config, actor = choice.open()
-    return config, actor.q_function
+    _, config, player = choice.open()
+    return config, player.q_function
 
 
 def test_a_bird_that_never_flaps_dies_before_the_first_pipe():
@@ -48,13 +48,13 @@ def test_a_rare_flaw_is_found_and_its_gaps_replay_the_death(shipped):
         return flawed(stacks)
 
     one_course = RunConfig.new(FLAPPY, config.values() | {"gaps": (130, 100, 170, 110)})
-    assert evaluate(one_course, Actor(going_blind, config.settings), 1, 0, 90).losses == 1
+    assert evaluate(one_course, Player(Sight(config.settings), going_blind), 1, 0, 90).losses == 1
     gaps = Walk(config.make_games(1), 4, flawed).run(10**6).fatal_gaps
     assert len(gaps) > 2
     assert (
         evaluate(
             RunConfig.new(FLAPPY, config.values() | {"gaps": gaps}),
-            Actor(flawed, config.settings),
+            Player(Sight(config.settings), flawed),
             1,
             0,
             90,

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from brain import Settings, frames
 from brain.backend.sum_tree import SumTree
 from brain.replay import Decision, PrioritizedReplay, Replay
+from brain.rewards import RewardUnit
 
 GAMES = 2
 step = st.tuples(
@@ -42,12 +43,14 @@ def naive(rounds, game, settings):
     for time in range(len(steps)):
         total, discount, end = 0, 1, time
         for _, greedy, reward, ending in steps[time : time + settings.n_steps]:
-            if ending == "truncated" or (end > time and not greedy) or not discount:
+            if end > time and not greedy:
                 break
-            total, end = total + discount * reward, end + 1
-            discount *= 0 if ending else settings.gamma
-        if end > time:
-            found[time] = stacks[time], steps[time][0], total, discount, stacks[end]
+            total += discount * reward
+            discount *= 0 if ending == "terminal" else settings.gamma
+            end += ending != "truncated"  # its last state stands in for the one never shown
+            if ending:
+                break
+        found[time] = stacks[time], steps[time][0], total, discount, stacks[end]
     return found
 
 
@@ -75,10 +78,35 @@ def test_fifty_thousand_steps_take_under_50_mb():
     assert replay.ring.frames.nbytes + replay.records.nbytes < 50e6
 
 
+def test_a_game_that_is_given_up_teaches_nothing():
+    replay = filled(Replay, Settings(batch_size=64, n_steps=3), [[(0, True, 1.0, "")] * 2])
+    replay.start(packed(8, 9))
+    batch = replay.sample(np.random.default_rng(0))
+    assert (set(batch.times), set(batch.rewards)) == ({0}, {1})
+
+
 @pytest.mark.parametrize(("reward", "learned"), [(0.002, 2), (-5, -5), (100, 1)])
 def test_rewards_are_counted_in_a_power_of_ten(reward, learned):
     replay = filled(Replay, Settings(), [[(0, True, reward, "")] * 2])
     assert replay.sample(np.random.default_rng(0)).rewards[0] == pytest.approx(learned)
+
+
+@pytest.mark.parametrize(
+    ("before_learning", "later", "unit"),
+    [
+        ([1] * 60 + [1000], [], 1),  # a one-off
+        ([1] * 60, [1000] * 60, 1),  # large ones are reached by stretching
+        ([0.01] * 60 + [100] * 9, [], 0.1),  # the small ones stay visible
+        ([100] * 60, [0.01] * 60, 0.1),  # even when they come late
+        ([], [1000] + [1] * 60, 1),
+    ],
+)
+def test_the_unit_suits_the_common_rewards(before_learning, later, unit):
+    found = RewardUnit(1.0)
+    for has_learned, rewards in ((False, before_learning), (True, later)):
+        for reward in rewards:
+            found.count(np.array([reward, 0]), has_learned)
+    assert found.value == pytest.approx(unit)
 
 
 def test_the_sum_tree_samples_in_proportion():

@@ -8,7 +8,9 @@ import time
 import numpy as np
 import pytest
 from helpers import (
+    ANY_GAME,
     PROGRAMS,
+    ROOT,
     SCRIPTS,
     TINY,
     command,
@@ -107,3 +109,30 @@ def test_the_live_window_changes_no_result_and_closing_it_saves(game):
     for flags in (["--dir", "shown"], ["--dir", "unseen", *TINY]):
         assert command(PROGRAMS[game], *flags, *steps) == 0
     np.testing.assert_equal(whole_state("shown"), whole_state("unseen"))
+
+
+def test_only_x11_loses_its_acceleration(monkeypatch):
+    """On macOS no window opens without it."""
+    monkeypatch.delenv("SDL_FRAMEBUFFER_ACCELERATION", raising=False)
+    code = """
+import os, runner.ui.window as window, pygame
+pygame.display.init()
+window.Window("", (9, 9))
+print(os.environ.get("SDL_FRAMEBUFFER_ACCELERATION"))
+"""
+    for driver, value in (("x11", "0"), ("dummy", "None")):
+        monkeypatch.setenv("SDL_VIDEODRIVER", driver)
+        assert finish(start("-c", code)).stdout.strip() == value
+
+
+@pytest.mark.parametrize("words", [["watch"], ["play"], ["look"], ["--minutes", 3]], ids=str)
+def test_a_game_that_opens_its_own_window_is_shown_in_ours(words):
+    game = "--game", f"{ROOT}/examples/games/skier.py:Skier"
+    if words == ["watch"]:
+        assert command(ANY_GAME, *game, *TINY, "--headless", "--steps", 4) == 0
+    process = start(ROOT / "AnyGameDQN.py", *words, *game)
+    wait_for(lambda: len(set(look())) > 20 or process.poll() is not None)
+    windows = subprocess.check_output(["xdotool", "search", "--onlyvisible", "--name", "."])
+    press("Escape")
+    done = finish(process, 60)
+    assert (done.returncode, len(windows.split())) == (0, 1), done.stderr

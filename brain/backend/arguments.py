@@ -9,7 +9,10 @@ from brain.settings import Settings
 
 
 def frames(given: ArrayLike, settings: Settings, games: int | None) -> np.ndarray:
-    pixels = np.asarray(given)
+    try:
+        pixels = np.asarray(given)
+    except ValueError:  # lists of unequal lengths
+        pixels = np.asarray(None)
     shape = settings.frame_shape if games is None else (games, *settings.frame_shape)
     binary = settings.frame_type == "binary"
     if pixels.shape not in (shape, (*shape, 1)) or pixels.dtype.kind not in "buif":
@@ -21,7 +24,7 @@ def frames(given: ArrayLike, settings: Settings, games: int | None) -> np.ndarra
     values = "0/255, 0/1 or bool" if binary else "uint8"
     raise UserError(
         f"A frame must have shape {shape} and values {values}, but {arrived} arrived. "
-        "Pass the screen through game.preprocess first."
+        'This run takes frames as they are. For whole screens, start a new run with eyes = "on".'
     )
 
 
@@ -49,14 +52,17 @@ def step(
 def _action_numbers(action: ArrayLike, actions: int, games: int | None) -> np.ndarray:
     given = np.asarray(action)
     shape = (games, actions) if games else (actions,)
-    if given.shape == shape:
+    if given.shape == shape[:-1] and given.dtype.kind in "iu":
+        if given.min() >= 0 and given.max() < actions:
+            return given.reshape(-1).astype(np.int64)
+    elif given.shape == shape:
         rows = given.reshape(-1, actions)
         numbers = rows.argmax(axis=1)
         if (rows == one_hot(numbers, actions)).all():
             return numbers
     raise UserError(
-        f"The action must be one-hot with shape {shape}, as getAction() gives it, "
-        f"but {np.array2string(given, threshold=12)} arrived."
+        f"The action must be one-hot with shape {shape}, as getAction() gives it, or a number "
+        f"from 0 to {actions - 1}, but {np.array2string(given, threshold=12)} arrived."
     )
 
 

@@ -43,7 +43,8 @@ def check_activations(per_state: int, settings: Settings) -> None:
         )
 
 
-def check_replay(settings: Settings, games: int) -> None:
+def check_all(settings: Settings, games: int) -> None:
+    check_network(settings)
     frames = settings.replay_size + games * settings.stack_depth
     needed, present = frames * (settings.frame_bytes + 50), psutil.virtual_memory().total
     if needed > present:

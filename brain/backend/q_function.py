@@ -46,9 +46,8 @@ class QFunction:
         self.model = build_model(metadata, network)
         self.reward_unit = metadata.reward_unit
         self._plain = PlainPath(self.model, settings)
-        seen = settings.frame_type, settings.frame_shape, settings.stack_depth
-        fast = settings.fast_path and seen == ("binary", (80, 80), 4) and device() == "CPU"
-        self.fast_path = FastPath.of(self.model) if fast else None
+        fast = settings.fast_path and settings.frame_type == "binary" and device() == "CPU"
+        self.fast_path = FastPath.of(self.model, settings.seen_shape) if fast else None
         self._forward, self._mover = cache(self._compile), cache(self._compile_move)
 
     def goes_fast(self, stacks: np.ndarray) -> bool:

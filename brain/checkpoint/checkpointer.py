@@ -69,7 +69,7 @@ class Checkpointer:
         state = snapshots.state_from_files(files)
         if saved.metadata.format == 1:
             state = migrations.state_from_format_1(state, saved.metadata.settings.scale_rewards)
-        self._brain.restore_state(state["brain"])
+        self._brain.restore_state(state["brain"], saved.eyes)
         self._unclaimed = state["attached"]
         self.folder.tidy(damaged, saved.metadata)
 

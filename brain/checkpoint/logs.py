@@ -1,6 +1,7 @@
 """A run's two logs: metrics.csv has a row now and then, and episodes.csv one for each episode."""
 
 import collections
+import contextlib
 import math
 import statistics
 from collections.abc import Sequence
@@ -11,12 +12,14 @@ import numpy as np
 
 from brain.checkpoint.stopwatch import Stopwatch
 from brain.checkpoint.tables import Table, read_rows
+from brain.replay import Decision
 
 METRICS = (
     *("step", "seconds", "updates", "epsilon", "loss", "mean_q"),
     *("train_score", "eval_score", "eval_wins"),
 )
 EPISODES = ("step", "score", "decisions", "won")
+LOG_EVERY = 1000  # decisions, in a loop of one's own
 
 
 def is_due(every: int, before: int, step: int) -> bool:
@@ -42,7 +45,7 @@ class RunLogs:
             ("metrics", self._metrics),
             ("episodes", self._episodes),
         ):
-            brain.attach(name, part)
+            brain.attach(f"brain.{name}", part)
 
     @property
     def recent_score(self) -> float:
@@ -88,3 +91,34 @@ class RunLogs:
         self._recent.extend(state["recent"])
         self._earlier_seconds, self._last_row = state["seconds"], state["last"]
         self._metrics.end_with(filter(None, [self._last_row]))
+
+
+class LoopLogs:
+    """The same logs for a loop of one's own. An episode's score is the sum of its rewards."""
+
+    def __init__(self, brain: Any) -> None:
+        self._brain, self.logs = brain, RunLogs(brain, Stopwatch())
+        self._scores, self._lengths = np.zeros((2, brain.metadata.games))
+        brain.attach("brain.loop", self)
+
+    def begin(self) -> None:
+        self._scores[:] = self._lengths[:] = 0
+
+    def note(self, decision: Decision) -> None:
+        step, ended = self._brain.timeStep, decision.ended
+        self._scores += decision.reward
+        self._lengths += 1
+        if ended.any():
+            rows = zip(self._scores[ended].tolist(), self._lengths[ended].tolist(), strict=True)
+            self.logs.add_episodes(step, [(score, length, False) for score, length in rows])
+            self._scores[ended] = self._lengths[ended] = 0
+        if is_due(LOG_EVERY, step - len(ended), step):
+            with contextlib.suppress(OSError):  # a full disk is for the next save to report
+                self.logs.add_row()
+
+    def export_state(self) -> dict[str, Any]:
+        self.logs.close()  # any checkpoint may be the last
+        return {"scores": self._scores, "lengths": self._lengths}
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        self._scores, self._lengths = state["scores"], state["lengths"]

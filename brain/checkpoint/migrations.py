@@ -10,7 +10,7 @@ from numpy.lib.recfunctions import drop_fields
 Json = dict[str, Any]
 Shapes = list[tuple[int, ...]]
 # How format 1 behaved, in the settings that have come since.
-SETTINGS_OF_FORMAT_1 = {"repeat_action": False, "stretch_values": False}
+SETTINGS_OF_FORMAT_1 = {"eyes": "off", "repeat_action": False, "stretch_values": False}
 
 
 def metadata_from_format_1(about: Json, shapes: Shapes) -> Json:
@@ -54,10 +54,14 @@ def state_from_format_1(state: Json, scale_rewards: bool) -> Json:
     attached = state["attached"]
     if {"arena", "journal", "metrics"} <= attached.keys():  # the command line's own parts
         journal, attached["envs"] = attached.pop("journal"), attached.pop("arena")
-        attached["logs"] = journal | {"last": []}
         attached["logger"] = journal | {"evaluated": [-1, []]}
+        attached["brain.logs"] = journal | {"last": []}
         for table in ("metrics", "episodes"):
-            attached[table]["waiting"] = ""
+            attached[f"brain.{table}"] = attached.pop(table) | {"waiting": ""}
+    rewarded = bool(replay["largest_reward"])
+    doubts = {"counts": [trainer["frames_vary"], rewarded, trainer["decisions"], 0]}
+    trainer["doubts"] = doubts | {"last_frames": None}
+    trainer["sight"] = {"survey": None, "surveyed": 0}
     brain = trainer | {"learner": trainer, "actor": state["player"]}
     return {"brain": brain, "attached": attached}
 

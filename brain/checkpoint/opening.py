@@ -44,7 +44,7 @@ def open_run(
     else:
         facts = facts | {"seed": secrets.randbits(31) if seed is None else seed}
     metadata = _merged(earlier, config, facts)
-    limits.check_replay(metadata.settings, metadata.games)
+    limits.check_all(metadata.settings, metadata.games)
     return folder.path, metadata, earlier is not None
 
 
@@ -52,7 +52,11 @@ def _merged(saved: Metadata | None, config: Config, facts: dict[str, Any]) -> Me
     asked = config.model_dump(exclude_unset=True) if isinstance(config, Settings) else config
     if not isinstance(asked, Mapping | None):
         raise UserError(f"config must be a Settings object or a dict, not {type(asked).__name__}.")
-    settings = validated(Settings, dict(saved.settings if saved else {}) | dict(asked or {}))
+    # `auto` leaves the choice to the run, which may have made it.
+    asked = {
+        name: value for name, value in (asked or {}).items() if (name, value) != ("eyes", "auto")
+    }
+    settings = validated(Settings, dict(saved.settings if saved else {}) | asked)
     metadata = validated(
         Metadata, dict(saved or {}) | facts | {"settings": settings, "format": FORMAT}
     )
@@ -60,5 +64,4 @@ def _merged(saved: Metadata | None, config: Config, facts: dict[str, Any]) -> Me
         changes(saved, metadata, fixed={"actions", "games"})
         for change in changes(saved.settings, settings, FIXED):
             log.info(change)
-    limits.check_network(settings)
     return metadata

@@ -27,6 +27,7 @@ class DamagedError(UserError):
 class SavedNetwork(NamedTuple):
     metadata: Metadata
     weights: list[np.ndarray]
+    eyes: dict[str, np.ndarray] | None = None
 
     def saying(self, **facts: Any) -> "SavedNetwork":
         return self._replace(metadata=self.metadata.model_copy(update=facts))
@@ -37,6 +38,7 @@ class SavedNetwork(NamedTuple):
             self.saying(format=FORMAT).metadata.model_dump_json().encode(), np.uint8
         )
         arrays: dict[str, Any] = {f"arr_{i}": weight for i, weight in enumerate(self.weights)}
+        arrays |= {f"eyes_{name}": array for name, array in (self.eyes or {}).items()}
         np.savez(buffer, **arrays, about=about)  # last, so that a list cut short lacks it
         return buffer.getvalue()
 
@@ -50,12 +52,13 @@ class SavedNetwork(NamedTuple):
                 raise zipfile.BadZipFile(altered)
             about = json.loads(arrays["about"].tobytes())
             check_format(about["format"])
-            weights = [arrays[f"arr_{i}"] for i in range(len(arrays) - 1)]
+            eyes = {name[5:]: arrays[name] for name in arrays if name.startswith("eyes_")}
+            weights = [arrays[f"arr_{i}"] for i in range(len(arrays) - len(eyes) - 1)]
         if about["format"] == 1:
             about = migrations.metadata_from_format_1(about, [each.shape for each in weights])
         metadata = Metadata.model_validate(about)
         check_network(metadata.settings)
-        return cls(metadata, weights)
+        return cls(metadata, weights, eyes or None)
 
     @classmethod
     def read(cls, path: Path) -> "SavedNetwork":

@@ -19,7 +19,7 @@ import numpy as np
 import pygame
 
 from game.adapters import screens
-from game.errors import GameError
+from game.errors import RAISED_BY_THE_GAME, GameError
 
 FRAME_MS = 1000 / 30  # how long a step lasts in a game that does not say
 MOST_POLLS = 100_000  # in one call of the game; more means that it waits for a person
@@ -56,6 +56,9 @@ class Sandbox:
                 f"The game called exit({stop.code or ''}). When it is over, it must report an "
                 "ending and start again."
             ) from stop
+        except OSError as error:
+            error.add_note(RAISED_BY_THE_GAME)
+            raise
         finally:
             _thread.sandbox, self._random = None, random.getstate()
 

@@ -76,7 +76,7 @@ class ScreenEnv(gymnasium.Env):
 class VectorGames(BaseGames):
     """Its frames are the screens as they are, rows first."""
 
-    x_first = False
+    x_first, gives_screens = False, True
 
     def _around_calls(self) -> contextlib.AbstractContextManager[None]:
         return contextlib.nullcontext()

@@ -89,7 +89,7 @@ class Games(BaseGames):
     action_names = ("left", "right", "up", "down")
     keys: ClassVar = {"left": 0, "right": 1, "up": 2, "down": 3, "a": 0, "d": 1, "w": 2, "s": 3}
     frames_per_second = 6
-    can_win = can_rewind = True
+    can_win = has_time_limit = can_rewind = True
 
     def _set_up(self) -> None:
         names = rules.Rewards._fields

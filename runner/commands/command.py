@@ -52,6 +52,9 @@ class Command:
             click.option(f"--{name}", help=options.model_fields[name].description)
             for name in options.FLAGS
         ]
+        if script.game_flags:  # it has been read already
+            what = "A Gymnasium id, or FILE.py:Class."
+            own.append(click.option("--game", metavar="GAME", expose_value=False, help=what))
         function = click.pass_obj(self.run)  # a new function, on which the flags are noted
         for flag in reversed([*self.flags(script), *own]):
             function = flag(function)

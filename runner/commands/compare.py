@@ -72,7 +72,7 @@ def run(
     script, flags, file = call.script, call.game_flags(given), given["config"]
     minutes = minutes or (None if steps else DEFAULT_MINUTES)
     shared = [f"--{name}={value}" for name, value in flags.items()]
-    common, code = [f"--device={device}"], code_digest(script)
+    common, code = [f"--device={device}", *script.game_flags], code_digest(script)
     shared += [f"--config={file}"] if file else []
     rows: dict[str, list[Job]] = {}
     for label, recipe, settings in _variants(names, assignments, variations):
@@ -91,7 +91,7 @@ def run(
         for job in rows[label]:
             job.check_comparable(config)
     assert folder is not None
-    if sys.argv[1:2] != ["compare"]:  # relaunching any other script would start it over, endlessly
+    if "compare" not in sys.argv[1:]:  # relaunching any other script would start it over, endlessly
         raise UserError("compare launches this program again, so run it from the command line.")
 
     in_order = [job for same_seed in zip(*rows.values(), strict=True) for job in same_seed]

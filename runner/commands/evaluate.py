@@ -35,12 +35,12 @@ def run(
     """Play greedy games, each to its end or its cap, and report."""
     max_score = given.pop("max_score", math.inf)
     del given["headless"]
-    network, config, actor = call.choice(given).open()
-    has_own_cap = call.script.games.can_win or max_score < math.inf
+    network, config, player = call.choice(given).open()
+    has_own_cap = call.script.games.has_time_limit or max_score < math.inf
     cap = max_steps or (math.inf if has_own_cap else ENDLESS_STEPS)
     seed = seed_for(Use.REPORTING, seed or 0)
     with console.progress_display("Evaluating") as report:
-        results = evaluate(config, actor, games, seed, cap, max_score, report)
+        results = evaluate(config, player, games, seed, cap, max_score, report)
     step = network.metadata.step
     click.echo(json.dumps(results.as_json(step)) if as_json else results.as_text(step))
 

@@ -13,10 +13,10 @@ OUT = click.option("--out", type=Output(".keras", ".weights.h5"), required=True)
 
 def run(call: Call, out: Path, **given: Any) -> None:
     """Write the network as a file for plain Keras."""
-    network, _, actor = call.choice(given).open()
+    network, _, player = call.choice(given).open()
     from runner.keras_files import export
 
-    export(network, actor.q_function, out)
+    export(network, player.q_function, out)
     click.echo(out)
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from brain import UserError
+from brain import DivergedError, UserError
 from brain.backend import limits as size_limits
 from brain.checkpoint import signals
 from brain.checkpoint.run_folder import RunFolder
@@ -17,7 +17,7 @@ from runner import networks
 from runner.commands import flags
 from runner.commands.command import Call, Command
 from runner.config import RunConfig
-from runner.script import Script, typed_command
+from runner.script import Script
 from runner.training.envs import TrainingEnvs
 from runner.training.jobs import STOP_FILE
 from runner.ui import console
@@ -61,13 +61,13 @@ def run(
     if earlier:
         config = RunConfig.saved(script, earlier, asked).with_script_edits(earlier.notes, asked)
         changes = config.changes_from(RunConfig.saved(script, earlier, {}))
+        config.check_frame(config.first_frame()[0], RunFolder(folder).network(latest=True).eyes)
     else:
         config = RunConfig.new(script, asked)
     if init_from:
         source = networks.find_start(config, init_from)
-        config = config.starting_from(source.metadata, asked)
-    size_limits.check_network(config.settings)
-    size_limits.check_replay(config.settings, config.training.games)
+        config = config.starting_from(source, asked)
+    size_limits.check_all(config.settings, config.training.games)
     if config.training.rewind_share and not script.games.can_rewind:
         raise UserError("rewind_share must be 0 for this game: it cannot be rewound.")
 
@@ -90,6 +90,7 @@ def run(
             network=script.network,
             notes=config.notes(),
             init_from=source,
+            keep_logs=False,
         ) as brain,
     ):
         call.messages.write_to(folder / "train.log")
@@ -99,15 +100,24 @@ def run(
             console.say(f"To start afresh, use another --dir or delete {folder}.")
         if earlier and (brain.settings, brain.metadata.notes) != (earlier.settings, earlier.notes):
             brain.checkpointer.mark_unsaved()
-        best = _train(config, brain, limits, stops, headless)
+        try:
+            best = _train(config, brain, limits, stops, headless)
+        except (DivergedError, OSError):
+            raise
+        except Exception:
+            brain.close()
+            log.info("Stopped by an error. The run is saved at decision %s.", f"{brain.timeStep:,}")
+            raise
 
     log.info("Saved at decision %s. Best evaluation: %s.", f"{brain.timeStep:,}", best)
+    if doubts := brain.doubts.present():
+        look = script.typed("look")
+        console.say("\n".join(["Nothing could be learned.", *doubts, f"To see why: {look}"]))
+        return 128 + stops[0] if stops else 0
     finished, has_budget = brain.timeStep >= budget, brain.timeStep < config.training.budget
-    more = typed_command(
-        "--dir", folder, *(() if has_budget and not finished else ("--minutes", 1))
-    )
+    more = script.typed("--dir", folder, *(() if has_budget and not finished else ("--minutes", 1)))
     console.say(("The run is finished. To train it further: " if finished else "To go on: ") + more)
-    console.say(f"To see it play: {typed_command('watch', '--dir', folder)}")
+    console.say(f"To see it play: {script.typed('watch', '--dir', folder)}")
     return 128 + stops[0] if stops else 0
 
 

@@ -4,11 +4,10 @@ import logging
 from collections.abc import Callable
 
 from brain import BrainDQN
-from brain.actor import Actor
-from brain.backend.q_function import QFunction
 from brain.checkpoint.saved_network import SavedNetwork
 from runner import evaluation
 from runner.config import RunConfig
+from runner.evaluation import Player
 from runner.seeds import Use, seed_for
 
 log = logging.getLogger(__name__)
@@ -30,11 +29,10 @@ class BestNetwork:
         """Evaluate the present network, and keep it if it does at least as well as the best."""
         brain = self._brain
         if best := self._from_another_test:  # only scores of the same test can compete
-            q_function = QFunction.load(best, self._config.script.network)
-            rank = self._evaluate(Actor(q_function, best.metadata.settings), meanwhile)
+            rank = self._evaluate(Player.load(best, self._config.script), meanwhile)
             self._keep(best.saying(notes=brain.metadata.notes), rank)
             self._from_another_test = None
-        rank = self._evaluate(Actor(brain.learner.average, brain.settings), meanwhile)
+        rank = self._evaluate(Player(brain.sight, brain.learner.average), meanwhile)
         verdict = ""
         if rank >= self.rank:
             self._keep(brain.saved_network(), rank)
@@ -53,11 +51,11 @@ class BestNetwork:
             network.saying(rank=rank).write(self._folder.best)
         self.rank = rank
 
-    def _evaluate(self, actor: Actor, meanwhile: Meanwhile) -> Rank:
+    def _evaluate(self, player: Player, meanwhile: Meanwhile) -> Rank:
         games, steps = self._config.training.eval_games, self._config.training.eval_steps
         seed = seed_for(Use.CHOOSING_BEST, self._brain.metadata.seed)
         return evaluation.evaluate(
-            self._config, actor, games, seed, steps, after_step=lambda _: meanwhile()
+            self._config, player, games, seed, steps, after_step=lambda _: meanwhile()
         ).rank
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from brain import BrainDQN
 from brain.checkpoint import logs
 from runner.config import RunConfig
+from runner.evaluation import Player
 from runner.ui import window
 from runner.ui.panels import Screen
 from runner.ui.viewer import NetworkViewer
@@ -23,7 +24,7 @@ def live_window(config: RunConfig, brain: BrainDQN, headless: bool) -> Iterator[
     if headless or not window.has_display():
         yield lambda: False
         return
-    viewer = NetworkViewer(config.plain(), None, brain.learner.average)
+    viewer = NetworkViewer(config.plain(), None, Player(brain.sight, brain.learner.average))
     screen = Screen(
         viewer, ["Training runs far faster than this. Esc, or closing, saves and stops."]
     )

@@ -7,11 +7,15 @@ import cv2
 import numpy as np
 import pygame
 
-from brain import frames
+from brain import Settings, frames
 from runner.evaluation import figure
 from runner.ui.viewer import NetworkViewer, Viewer
 
 BACK, WHITE, GREY, GOLD, BLUE = "#171a26", "#f0f2f7", "#949bb0", "#ffc83c", "#5a9be6"
+CHOSEN, OTHER = "#a87a10", "#2c4f7c"
+# One for each mix of up to four planes. The first two are a plain binary frame's.
+INKS = """000000 ebebeb e6553c 46aaf0 50c864 f0c83c b478e6 f08cbe 5a6478 3cd2c8 f0963c a0dc50 8c5a3c
+    3c5ad2 c83c8c 969696"""
 MARGIN, HEADER, LINE, PANEL, TILE = 16, 44, 20, 328, 160
 LARGEST_GAME, LEAST_HEIGHT = (720, 512), 456
 
@@ -50,7 +54,7 @@ class Screen:
     def draw_game(self, canvas: pygame.Surface, hint: str = "") -> pygame.Rect:
         """Returns the part of the canvas that it drew on."""
         viewer, header = self._viewer, pygame.Rect(MARGIN, 0, self.game.width, HEADER)
-        _draw_pixels(canvas, viewer.picture(), self.game, smooth=True)
+        draw_pixels(canvas, viewer.picture(), self.game, smooth=True)
         canvas.fill(BACK, header)
         write(canvas, f"Score {viewer.score:,g}", 32, WHITE, midleft=header.midleft)
         write(canvas, f"Best {viewer.best:,g}", 24, midright=header.midright)
@@ -73,13 +77,14 @@ class Screen:
         for number, pixels in enumerate(_brain_pictures(viewer, saliency)[-4:]):
             row, column = divmod(number, 2)
             tile = pygame.Rect(0, 0, TILE, TILE).move(column * (TILE + 8), LINE + row * (TILE + 8))
-            place = pygame.Rect(0, 0, *pixels.shape[:2]).fit(tile.move(self.panel.topleft))
-            _draw_pixels(canvas, pixels, place, smooth=False)
+            draw_pixels(canvas, pixels, tile.move(self.panel.topleft), smooth=False)
 
         q_values = np.array(viewer.actor.q_function.in_game_units(viewer.actor.q_values()[0]))
         top = self.panel.top + 2 * (TILE + 8) + LINE
         write(canvas, "Q-values: the reward that it expects", topleft=(self.panel.left, top))
-        height = min(26, (self.panel.bottom - top - LINE) // len(q_values))
+        columns = 1 if len(q_values) <= 4 else 2 if len(q_values) <= 8 else 3
+        rows = -(-len(q_values) // columns)
+        width, height = PANEL // columns, min(26, (self.panel.bottom - top - LINE) // rows)
         low, high = (
             min(0, *q_values.tolist()),
             max(viewer.actor.q_function.reward_unit, *q_values.tolist()),
@@ -87,12 +92,15 @@ class Screen:
         for action, (name, value) in enumerate(
             zip(viewer.games.action_names, q_values, strict=True)
         ):
-            row_box = pygame.Rect(self.panel.left, top + LINE + action * height, PANEL, height - 4)
-            start, end = sorted(60 + 210 * (x - low) / (high - low) for x in (0, float(value)))
-            bar = row_box.left + start, row_box.top, max(end - start, 1), row_box.height
-            canvas.fill(GOLD if action == q_values.argmax() else BLUE, bar)
-            write(canvas, name, 20, WHITE, midleft=row_box.midleft)
-            write(canvas, figure(value), 20, WHITE, midright=row_box.midright)
+            column, row = divmod(action, rows)
+            box = pygame.Rect(column * width, LINE + row * height, width - 6, height - 2)
+            box.move_ip(self.panel.left, top)
+            start, end = sorted(box.width * (x - low) / (high - low) for x in (0, float(value)))
+            bar = box.left + start, box.top, max(end - start, 1), box.height
+            canvas.fill(CHOSEN if action == q_values.argmax() else OTHER, bar)
+            size = min(20, height + 2)
+            write(canvas, name[:12], size, WHITE, midleft=box.move(2, 0).midleft)
+            write(canvas, figure(value), size, WHITE, midright=box.midright)
 
     def draw_curves(self, canvas: pygame.Surface, metrics: dict[str, np.ndarray]) -> None:
         half = self.panel.height // 2
@@ -119,28 +127,41 @@ class Screen:
             write(canvas, f"{last:,.0f} decisions", topright=(box.right, box.bottom + 5))
 
 
-def _draw_pixels(
+def draw_pixels(
     canvas: pygame.Surface, pixels: np.ndarray, place: pygame.Rect, smooth: bool
 ) -> None:
+    """As large as fits in `place`."""
+    place = pygame.Rect(0, 0, *pixels.shape[:2]).fit(place)
     if pixels.shape[:2] != place.size:
-        how = cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST
+        how = cv2.INTER_LINEAR if smooth and 2 * len(pixels) > place.width else cv2.INTER_NEAREST
+        if not smooth and len(pixels) > place.width:
+            how = cv2.INTER_AREA
         pixels = cv2.resize(pixels, (place.height, place.width), interpolation=how)
     pygame.surfarray.blit_array(canvas.subsurface(place), pixels)
 
 
+def frame_picture(packed: np.ndarray, settings: Settings, x_first: bool) -> np.ndarray:
+    """One packed frame as RGB, x first."""
+    frame = frames.unpack(packed[None, None], settings.model_copy(update={"stack_depth": 1}))[0]
+    if settings.frame_type == "binary":
+        inks = np.frombuffer(bytes.fromhex("".join(INKS.split())), np.uint8).reshape(-1, 3)
+        mixes = frame[..., :16] @ 2 ** np.arange(min(frame.shape[-1], 16))
+        frame = inks[np.where(mixes, (mixes - 1) % 15 + 1, 0)]
+    elif frame.shape[-1] != 3:
+        frame = frame[..., :1].repeat(3, axis=-1)
+    return frame if x_first else frame.swapaxes(0, 1)
+
+
 def _brain_pictures(viewer: NetworkViewer, saliency: bool) -> list[np.ndarray]:
-    actor, depth = viewer.actor, viewer.actor.settings.stack_depth
-    state = frames.unpack(actor.stacks(), actor.settings)[0]
-    heat = actor.q_function.saliency(actor.stacks())[0] if saliency else np.zeros(state.shape)
-    heat = heat / (heat.max() or 1)
-    pictures = []
-    for frame, glow in zip(np.split(state, depth, -1), np.split(heat, depth, -1), strict=True):
-        if actor.settings.frame_type == "binary":  # several planes become shades of grey
-            shades = np.linspace(235, 70, frame.shape[-1])[::-1]
-            frame = (frame * shades).max(axis=-1, keepdims=True)
-        share = glow.max(axis=-1, keepdims=True)
-        picture = (frame * (1 - share) * (0.6 if saliency else 1) + share * (255, 40, 20)).astype(
-            np.uint8
-        )
-        pictures.append(picture if viewer.games.x_first else picture.swapaxes(0, 1))
-    return pictures
+    actor, x_first = viewer.actor, viewer.games.x_first
+    stacks = actor.stacks()
+    pictures = [frame_picture(frame, actor.settings, x_first) for frame in stacks[0]]
+    if not saliency:
+        return pictures
+    heat = actor.q_function.saliency(stacks)[0]
+    heat = (heat if x_first else heat.swapaxes(0, 1)) / (heat.max() or 1)
+    shares = (glow.max(axis=-1, keepdims=True) for glow in np.split(heat, len(pictures), -1))
+    return [
+        (0.6 * picture * (1 - share) + share * (255, 40, 20)).astype(np.uint8)
+        for picture, share in zip(pictures, shares, strict=True)
+    ]

@@ -1,13 +1,12 @@
 """One game at a person's speed, played by a network or by a person."""
 
-from typing import Any
-
 import numpy as np
 
 from brain.actor import Actor
 from brain.replay import Decision
 from game.base import Outcome
 from runner.config import RunConfig
+from runner.evaluation import Player
 from runner.seeds import Use, seed_for
 
 LINGER_SECONDS = 1.0  # on the last picture of a game
@@ -63,9 +62,10 @@ class Viewer:
 class NetworkViewer(Viewer):
     """A network's games, one after another."""
 
-    def __init__(self, config: RunConfig, seed: int | None, q_function: Any) -> None:
+    def __init__(self, config: RunConfig, seed: int | None, player: Player) -> None:
         super().__init__(config, seed)
-        self.actor = Actor(q_function, config.settings, config.settings.frames_per_action)
+        self.sight = player.sight
+        self.actor = Actor(player.q_function, config.settings, config.settings.frames_per_action)
         self.actor.begin(self._frame())
 
     def step(self) -> None:
@@ -83,4 +83,4 @@ class NetworkViewer(Viewer):
         return outcome
 
     def _frame(self) -> np.ndarray:
-        return self.actor.pack(self.games.frames())
+        return self.sight.pack(self.games.frames(), 1)

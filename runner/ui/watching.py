@@ -10,6 +10,7 @@ import imageio_ffmpeg
 import pygame
 
 from brain import UserError
+from brain.backend.sight import Sight
 from runner.networks import Choice
 from runner.ui import console, window
 from runner.ui.panels import Screen
@@ -26,8 +27,8 @@ ENCODINGS = {
 
 
 def _start(choice: Choice, seed: int | None) -> tuple[NetworkViewer, int]:
-    network, config, actor = choice.open()
-    return NetworkViewer(config, seed, actor.q_function), network.metadata.step
+    network, config, player = choice.open()
+    return NetworkViewer(config, seed, player), network.metadata.step
 
 
 def watch(choice: Choice, seconds: float, seed: int | None) -> None:
@@ -61,6 +62,7 @@ def watch(choice: Choice, seconds: float, seed: int | None) -> None:
                     network = choice.read()
                     viewer.actor.q_function.set_weights(network.weights)
                     viewer.actor.q_function.reward_unit = network.metadata.reward_unit
+                    viewer.sight = Sight(network.metadata.settings, network.eyes)
                     step = network.metadata.step
 
             pace = "paused" if paused else f"speed x{speed:g}"

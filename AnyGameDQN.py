@@ -1,0 +1,43 @@
+"""Anybody's game, learned from its screen. Name it with --game; `--help` lists the commands."""
+
+from game.outside import load_games
+from runner import AnyGame, Program
+
+SETTINGS = {  # for every game; the `settings` command explains each
+    "games": 16,
+    "batch_size": 64,
+    "update_every": 16,
+    "learning_rate": 3e-3,
+    "decay_updates": 2000,
+    "n_steps": 4,
+    "gamma": 0.99,
+    "epsilon_end": 0.005,
+    "epsilon_decisions": 8000,
+    "warmup": 500,
+    "average_rate": 0.004,
+    "replay_size": 100_000,
+    "budget": 100_000,
+    "log_every": 2000,
+    "eval_every": 20_000,
+    "eval_games": 8,
+    "eval_steps": 500,
+}
+ATARI = {  # for every Atari game
+    "budget": 1_000_000,
+    "log_every": 10_000,
+    "eval_every": 250_000,
+    "eval_games": 4,
+    "eval_steps": 3000,
+}
+
+
+def program_for(game: str) -> Program:
+    games = load_games(game)
+    settings = SETTINGS | ATARI if game.startswith("ALE/") else SETTINGS
+    return Program(games.title, games, settings=settings)
+
+
+program = AnyGame(program_for)
+
+if __name__ == "__main__":
+    program.main()

@@ -1,0 +1,63 @@
+"""A run that a release saved opens, whole, in every later one."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import ANY_GAME, PROGRAMS, ROOT, command, numbered_frame, play
+
+from brain import BrainDQN
+from brain.checkpoint.logs import read_metrics
+from brain.checkpoint.run_folder import RunFolder
+from examples import catch
+
+
+def unpack(name, folder="run"):
+    shutil.unpack_archive(ROOT / "tests" / "data" / f"{name}.zip", folder)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["format-1-flappy", "format-1-pacman", "format-1-catch", "format-2-pacman", "format-2-crates"],
+)
+def test_a_stored_run_plays_and_resumes(name, capsys, monkeypatch):
+    game = name.rpartition("-")[2]
+    program = (PROGRAMS | {"catch": catch.program, "crates": ANY_GAME})[game]
+    flags = ["--game", f"{ROOT}/examples/games/crates.py:Crates"] if game == "crates" else []
+    unpack(name)
+    before = RunFolder("run").network(latest=True)
+    with monkeypatch.context() as patch:
+        patch.setattr("brain.backend.building.build_network", None)  # it needs no network.py
+        assert command(program, "eval", "--dir=run", "--games=2", *flags) == 0
+    assert command(program, "--dir=run", "--steps=240", "--headless", *flags) == 0
+    said = capsys.readouterr().err
+    assert "Resumed at decision 160" in said
+    assert not any(fault in said for fault in ("damaged", "own network"))
+    assert read_metrics(Path("run"))["step"].tolist() == [40, 80, 120, 160, 200, 240]
+    assert RunFolder("run").metadata().settings == before.metadata.settings
+
+
+def test_a_bare_run_of_format_1_keeps_its_folder_its_units_and_its_optimizer():
+    """Its rewards were 100, and the release gave Q-values of 0.5493, 0.5260 and 0.4988."""
+    unpack("format-1-bare", "saved_networks/brain")
+    with BrainDQN(18) as brain:
+        assert (brain.timeStep, brain.learner.updates) == (120, 20)
+        assert brain.q_values()[:3] == pytest.approx([54.93, 52.60, 49.88], abs=0.01)
+        assert [brain.model.weights[i].shape for i in brain.learner.muon_weights] == [(260, 18)]
+        assert (brain.replay.records["action"] == -1).sum() == 1  # its one fresh start
+        brain.setPerception(numbered_frame(1), 5, 0, False)
+        assert brain.getAction().argmax() == 0  # in a skipped frame
+        assert BrainDQN(18, learn=False).metadata.reward_unit == 100
+        play(brain, 41)
+    later = BrainDQN(18)
+    assert (later.timeStep, later.learner.muon_weights) == (141, brain.learner.muon_weights)
+    np.testing.assert_equal(later.q_values(), brain.q_values())
+
+
+def test_the_closing_winner_of_a_format_1_run_moves_to_best():
+    unpack("format-1-catch")
+    winner = RunFolder("run").network()
+    assert (winner.metadata.step, RunFolder("run/best").network().metadata.step) == (160, 120)
+    BrainDQN(3, directory="run", games=4).close()
+    np.testing.assert_equal(RunFolder("run/best").network().weights, winner.weights)
