@@ -174,7 +174,25 @@ def test_a_speck_of_a_new_colour_shows_anywhere_in_a_view_that_follows(eyes):
     for y, x in [(0, 0), (119, 159), (103, 23), *rng.integers((120, 160), size=(50, 2))]:
         screen = empty.copy()
         screen[y, x] = (0, 0, 255)
-        assert set(seen(eyes, screen).flat) > set(seen(eyes, empty).flat)
+        assert set(seen(eyes, screen)[2:, 2:].flat) > set(seen(eyes, empty)[2:, 2:].flat)
+
+
+def test_a_speck_shows_on_a_background_that_has_changed_colour(eyes):
+    night = field_with((100, 140), foe=(200, 200))
+    night[(night == GRASS).all(axis=2)] = (0, 0, 60)
+    empty = seen(eyes, night)
+    night[20, 3] = FOE
+    assert set(seen(eyes, night).flat) > set(empty.flat)
+
+
+def test_the_gauges_tell_where_the_player_is(eyes):
+    frames = [seen(eyes, field_with((56, x))) for x in (36, 37, 116)]
+    across, down = (
+        [np.unpackbits(edge.astype(np.uint8)).sum() for edge in edges]
+        for edges in ([f[:2] for f in frames], [f[2:, :2] for f in frames])
+    )
+    assert across == [640 * x // 160 for x in (40, 41, 120)]
+    assert len(set(down)) == 1
 
 
 def test_a_small_thing_that_never_moves_stands_out_from_the_scenery():
@@ -210,7 +228,7 @@ def test_nothing_is_followed_where_nothing_obeys():
 def test_a_missing_player_leaves_the_rest_in_view(eyes):
     screen = field_with((60, 80))
     screen[(screen == HERO).all(axis=2)] = GRASS
-    assert len(np.unique(seen(eyes, screen))) == 3  # grass, wall and foe
+    assert len(np.unique(seen(eyes, screen)[2:, 2:])) == 3  # grass, wall and foe
 
 
 def test_settings_override_the_choices():

@@ -34,4 +34,4 @@ def alike(a: int, b: int) -> bool:
     """Whether two colours differ by no more than rounding or faint noise would make them."""
     x, y = np.int64(a), np.int64(b)  # signed, so that a difference may be negative
     red, green, blue = (x >> 10) - (y >> 10), (x >> 5 & 31) - (y >> 5 & 31), (x & 31) - (y & 31)
-    return max(abs(red), abs(green), abs(blue)) <= 1
+    return bool(max(abs(red), abs(green), abs(blue)) <= 1)

@@ -35,7 +35,13 @@ class Eyes:
         y, x = self.player.locate(boxes) if self.player else (0.0, 0.0)
         rows = view.cells_along(self.rulers[0], screen.shape[0], y)
         columns = view.cells_along(self.rulers[1], screen.shape[1], x)
-        return view.paint(boxes, rows, columns, self.inks, palette.rim_ink(self.planes))
+        frame = view.paint(boxes, rows, columns, self.inks, palette.PALETTES[self.planes].rim)
+        for edge, place, ruler, length in zip(
+            (frame.T, frame), (y, x), self.rulers, screen.shape, strict=False
+        ):
+            if len(ruler) > length + 1:
+                view.draw_gauge(edge, place / length, self.planes)
+        return frame
 
     def choices(self) -> list[str]:
         """One line for each choice that was made."""
@@ -61,7 +67,7 @@ class Eyes:
         planes = int(_checked(state, "planes", "iu", 1, MAX_PLANES, ()))
         height, width = map(int, _checked(state, "shape", "iu", 1, MAX_SIDE, (2,)))
         backdrop = _from_runs(state, "backdrop", (height, width), COLOURS - 1).astype(np.uint16)
-        inks = _from_runs(state, "inks", (2, COLOURS), 255).astype(np.uint8)
+        inks = _from_runs(state, "inks", (2, COLOURS), palette.INKS - 1).astype(np.uint8)
         rulers = _ruler(state, "y_ruler", height), _ruler(state, "x_ruler", width)
         player = None
         if "player_colour" in state:

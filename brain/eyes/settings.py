@@ -16,12 +16,12 @@ class EyeSettings(BaseModel):
     survey: int = Field(2000, ge=1)
     """Decisions of random play that set up the eyes, counted in the first 32 games at most."""
     planes: int = Field(4, ge=1, le=MAX_PLANES)
-    """Bits that the eyes give each pixel. Four tell 15 kinds of thing apart; one tells none."""
+    """Bits for each pixel of a frame. Four tell a dozen kinds of thing apart; one tells none."""
     background: Literal["auto"] | Colour = "auto"
     """The colour that is left dark, such as "#000000". `auto` takes the commonest."""
     scenery: bool = True
     """Show all that stood still in the survey as one kind of thing, whatever its colours."""
-    colours: Literal["auto"] | tuple[Colour, ...] = "auto"
+    colours: Literal["auto"] | Annotated[tuple[Colour, ...], Field(max_length=12)] = "auto"
     """The colours to tell apart, the most important first. `auto` takes those that move."""
     follow: Literal["auto", "none"] | Colour = "auto"
     """The colour of the thing to centre the view on. `auto` looks for one that obeys actions."""
