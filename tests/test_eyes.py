@@ -221,6 +221,27 @@ def test_a_thing_whose_speed_obeys_is_followed_along_its_own_axis():
     assert "it moves left and right" in choices[3]
 
 
+def test_the_player_is_found_in_front_of_a_photograph(monkeypatch):
+    photograph = np.random.default_rng(0).integers(200, size=(120, 160, 3), dtype=np.uint8)
+    plain = Field.screen
+
+    def screen(game):
+        return np.where((plain(game) == GRASS).all(axis=2, keepdims=True), photograph, plain(game))
+
+    monkeypatch.setattr(Field, "screen", screen)
+    frame = seen(surveyed(), field_with((24, 24)))
+    assert (frame[38:42, 38:42] == 1).all()
+    assert set(frame[2:, 2:].flat) == {0, 1, 2, 8, 12}  # the photograph is only scenery
+
+
+def test_faint_noise_is_not_seen(eyes):
+    screen = field_with((60, 80))
+    noisy = screen.copy()
+    noisy[:50:2, 20:] += 7
+    noisy[1:50:2, 20:] -= 7
+    np.testing.assert_array_equal(eyes(noisy[None]), eyes(screen[None]))
+
+
 def test_nothing_is_followed_where_nothing_obeys():
     assert surveyed(obeys=False).choices()[2].startswith("Follow: nothing")
 

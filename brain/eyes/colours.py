@@ -32,6 +32,8 @@ def to_hex(colour: int) -> str:
 @njit(cache=True, nogil=True)
 def alike(a: int, b: int) -> bool:
     """Whether two colours differ by no more than rounding or faint noise would make them."""
-    x, y = np.int64(a), np.int64(b)  # signed, so that a difference may be negative
-    red, green, blue = (x >> 10) - (y >> 10), (x >> 5 & 31) - (y >> 5 & 31), (x & 31) - (y & 31)
-    return bool(max(abs(red), abs(green), abs(blue)) <= 1)
+    # Kept to 16 bits, so that a vector instruction takes many pixels. Negatives wrap round.
+    red = np.uint16((a >> 10) + 1 - (b >> 10))
+    green = np.uint16((a >> 5 & 31) + 1 - (b >> 5 & 31))
+    blue = np.uint16((a & 31) + 1 - (b & 31))
+    return bool(max(red, green, blue) <= 2)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -31,7 +32,7 @@ class Eyes:
         return _packed(np.array([self._frame(screen) for screen in screens]), self.planes)
 
     def _frame(self, screen: np.ndarray) -> np.ndarray:
-        boxes = find_boxes(numbered(screen), self.backdrop)
+        boxes = find_boxes(numbered(screen), self.backdrop, self._plain_backdrop)
         y, x = self.player.locate(boxes) if self.player else (0.0, 0.0)
         rows = view.cells_along(self.rulers[0], screen.shape[0], y)
         columns = view.cells_along(self.rulers[1], screen.shape[1], x)
@@ -42,6 +43,15 @@ class Eyes:
             if len(ruler) > length + 1:
                 view.draw_gauge(edge, place / length, self.planes)
         return frame
+
+    @cached_property
+    def _plain_backdrop(self) -> np.ndarray:
+        """With one colour for each ink, even a photograph makes only a few boxes."""
+        kinds = self.inks[0].copy()
+        if self.player:
+            kinds[self.player.colour] = palette.INKS
+        _, examples, which = np.unique(kinds, return_index=True, return_inverse=True)
+        return examples[which].astype(np.uint16)[self.backdrop]
 
     def choices(self) -> list[str]:
         """One line for each choice that was made."""

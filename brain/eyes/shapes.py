@@ -6,7 +6,7 @@ A game's screen has far fewer boxes than pixels, and a ball of one pixel is a bo
 import numpy as np
 from numba import njit
 
-from brain.eyes.colours import alike
+from brain.eyes.colours import COLOURS, alike
 
 # The columns of a box. Its bottom and right are just outside it.
 TOP, LEFT, BOTTOM, RIGHT, COLOUR, MOVED = range(6)
@@ -16,56 +16,60 @@ BLOCK = 32  # pixels that are compared at once
 
 
 @njit(cache=True, nogil=True)
-def find_boxes(screen: np.ndarray, backdrop: np.ndarray) -> np.ndarray:
-    """Cover `screen` with boxes, row by row. A box has *moved* if `backdrop` differs there."""
+def find_boxes(screen: np.ndarray, backdrop: np.ndarray, still: np.ndarray) -> np.ndarray:
+    """Cover `screen` with boxes, row by row. A box has *moved* if `backdrop` differs there.
+
+    Where nothing has moved, the colours are taken from `still`.
+    """
     height, width = screen.shape
     boxes = np.empty((4096 + width, 6), np.int16)
+    row, above = np.empty(width, np.uint16), np.empty(width, np.uint16)
     count = top = 0
-    while top < height:
-        bottom = top + 1
-        row, behind = screen[top], backdrop[top]
-        while bottom < height and _same(row, screen[bottom]) and _same(behind, backdrop[bottom]):
-            bottom += 1
-        if count + width > len(boxes):
-            boxes = np.concatenate((boxes, boxes))
-        count = _cut_row(row, behind, top, bottom, boxes, count)
-        top = bottom
+    for y in range(height + 1):
+        changed = y == height or _read_row(screen[y], backdrop[y], still[y], above, row)
+        if changed and y:
+            if count + width > len(boxes):
+                boxes = np.concatenate((boxes, boxes))
+            count, top = _cut_row(above, top, y, boxes, count), y
+        row, above = above, row
     return boxes[:count]
 
 
-@njit(inline="always")
-def _same(a: np.ndarray, b: np.ndarray) -> bool:
+@njit(cache=True, nogil=True)
+def _read_row(
+    screen: np.ndarray, backdrop: np.ndarray, still: np.ndarray, above: np.ndarray, row: np.ndarray
+) -> bool:
+    """Fill `row`, with the top bit set where it has moved. Is it unlike the one `above`?"""
     differences = np.uint16(0)
-    for i in range(len(a)):  # with no early exit, it compiles to vector instructions
-        differences = np.uint16(differences | a[i] ^ b[i])
-    return differences == 0
+    for x in range(len(row)):  # with no early exit, it compiles to vector instructions
+        unmoved, moved = still[x], np.uint16(screen[x] | COLOURS)
+        row[x] = unmoved if alike(screen[x], backdrop[x]) else moved
+        differences = np.uint16(differences | row[x] ^ above[x])
+    return bool(differences)
 
 
 @njit(cache=True, nogil=True)
-def _cut_row(
-    row: np.ndarray, behind: np.ndarray, top: int, bottom: int, boxes: np.ndarray, count: int
-) -> int:
+def _cut_row(row: np.ndarray, top: int, bottom: int, boxes: np.ndarray, count: int) -> int:
     left, width = 0, len(row)
     while left < width:
-        colour, hidden, right = row[left], behind[left], left + 1
-        while right < width and row[right] == colour and behind[right] == hidden:
+        right = left + 1
+        while right < width and row[right] == row[left]:
             right += 1
             if right - left == 4:  # it may be a long one
-                while right + BLOCK <= width and _flat(row, behind, right):
+                while right + BLOCK <= width and _goes_on(row, right):
                     right += BLOCK
         box = boxes[count]
         box[TOP], box[LEFT], box[BOTTOM], box[RIGHT] = top, left, bottom, right
-        box[COLOUR], box[MOVED] = colour, not alike(colour, hidden)
+        box[MOVED], box[COLOUR] = row[left] // COLOURS, row[left] % COLOURS
         count, left = count + 1, right
     return count
 
 
 @njit(inline="always")
-def _flat(row: np.ndarray, behind: np.ndarray, start: int) -> bool:
-    differences, colour, hidden = np.uint16(0), row[start - 1], behind[start - 1]
-    for i in range(BLOCK):
-        x = np.uint64(start + i)  # unsigned, which spares the check for a negative index
-        differences = np.uint16(differences | row[x] ^ colour | behind[x] ^ hidden)
+def _goes_on(row: np.ndarray, start: int) -> bool:
+    differences, value = np.uint16(0), row[start - 1]
+    for i in range(BLOCK):  # an unsigned index spares the check for a negative one
+        differences = np.uint16(differences | row[np.uint64(start + i)] ^ value)
     return differences == 0
 
 

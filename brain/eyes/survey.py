@@ -26,7 +26,7 @@ from brain.eyes.shapes import (
 
 MAX_GAMES = 32  # more would only make each game's share of the play too short
 MAX_NOTED = 8192  # screens whose blobs are noted
-MAX_BOXES = 100_000  # a screen with more is noise or a photograph, and has no blobs to speak of
+MAX_BOXES = 100_000  # a screen with more in motion is noise, and has no blobs to speak of
 MAX_BLOBS, MAX_OF_A_COLOUR = 96, 6  # that are noted of one screen
 
 
@@ -54,10 +54,10 @@ class Survey:
         for game in range(self._games):
             screen = numbered(screens[game])
             _vote(screen.ravel(), self._backdrop.ravel(), self._votes.ravel())
-            boxes = find_boxes(screen, self._backdrop)
+            boxes = find_boxes(screen, self._backdrop, screen)
             _count(boxes, self._census.pixels, self._census.moved, *self._busy)
+            boxes = boxes[self._census.moved[boxes[:, COLOUR]] > 0]
             blobs = find_blobs(boxes if len(boxes) <= MAX_BOXES else boxes[:0])
-            blobs = blobs[self._census.moved[blobs[:, COLOUR].astype(int)] > 0]
             self._census.solid[_solid_colours(blobs, screen.shape)] += 1
             if noting:
                 self._blobs.append(_foremost(blobs))
