@@ -246,4 +246,4 @@ class BrainDQN:
         self.sight.restore_state(state["sight"], self.actions)
         for name in PARTS:
             getattr(self, name).restore_state(state[name])
-        self.learner.set_reward_unit(self.replay.reward_unit.value)
+        self.learner.set_reward_unit(self.replay.scale.unit)

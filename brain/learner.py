@@ -61,7 +61,7 @@ class Learner:
         if batch is None:
             return False
         gradients = self._runner.run(compute_gradients, batch)
-        self._note_progress(gradients, replay.reward_unit.value)
+        self._note_progress(gradients, replay.scale.unit)
         self.optimizer.step(gradients.by_weight, schedules.learning_rate(settings, self.updates))
         replay.update_priorities(batch, gradients.errors)
         self.updates += 1

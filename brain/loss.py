@@ -1,10 +1,8 @@
 """The loss: how far the Q-values are from what Bellman's equation asks of them. Edit it freely."""
 
-from brain import rewards
+from brain import values
 from brain.backend.tensorflow import tf
 from brain.replay import Batch
-
-ERROR_LIMIT = 10.0
 
 
 def q_learning_loss(
@@ -27,12 +25,10 @@ def q_learning_loss(
 
     next_actions = tf.argmax(next_q_to_choose_by, axis=1)
     targets = batch.rewards + batch.discounts * value_of(next_actions, next_q_values)
-    values, scale = value_of(batch.actions, q_values), 1.0
-    if stretched:  # errors count as the network's outputs feel them, and none may be huge
-        scale = tf.stop_gradient(rewards.slope_at(values))
-        limit = ERROR_LIMIT * scale
-        targets = tf.clip_by_value(targets, values - limit, values + limit)
-    errors = (tf.stop_gradient(targets) - values) / scale
+    predicted = value_of(batch.actions, q_values)
+    errors = tf.stop_gradient(targets) - predicted
+    if stretched:  # an error in a very large value counts by its share of that value
+        errors /= tf.stop_gradient(values.slope_at(predicted))
     return tf.reduce_mean(batch.weights * tf.square(errors)), errors
 
 

@@ -81,7 +81,8 @@ def orthogonalized(matrix: tf.Tensor, scale: tf.Tensor | float) -> tf.Tensor:
         return tf.transpose(orthogonalized(tf.transpose(matrix), scale))
     identity = tf.eye(matrix.shape[1])
     gram = tf.matmul(matrix, matrix, transpose_a=True)
-    norm = tf.norm(gram) + 1e-30  # at least the largest eigenvalue
+    # At least the largest eigenvalue, even where a dead layer's squares are too small for a float.
+    norm = tf.norm(gram) + 1e-17
     gram, total = gram / norm, None
     for last in (False, False, True):
         factor = 3.4445 * identity - 4.7750 * gram + 2.0315 * gram @ gram

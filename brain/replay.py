@@ -11,7 +11,7 @@ import numpy as np
 
 from brain.backend.sum_tree import SumTree
 from brain.frames import FrameRing
-from brain.rewards import RewardUnit
+from brain.rewards import RewardScale
 from brain.settings import Settings
 
 NO_ACTION = -1
@@ -57,7 +57,7 @@ class Replay:
         self._rows = math.ceil(settings.replay_size / games) + settings.stack_depth
         self.ring = FrameRing(self._rows, games, settings)
         self.records = np.zeros((self._rows, games), RECORD)
-        self.reward_unit = RewardUnit(reward_unit)
+        self.scale = RewardScale(settings, reward_unit)
 
     @property
     def times(self) -> range:
@@ -77,9 +77,8 @@ class Replay:
         row = self.records[self.ring.now % self._rows]
         for name, values in decision._asdict().items():
             row[name] = values
-        if self._settings.scale_rewards:
-            has_learned = self.ring.now * self._games > self._settings.warmup
-            self.reward_unit.count(row["reward"], has_learned)
+        has_learned = self.ring.now * self._games > self._settings.warmup
+        self.scale.count(row["reward"], has_learned)
         self.ring.append(next_frames, new_game=decision.ended)
 
     def sample(self, rng: np.random.Generator, beta: float = 1.0) -> Batch | None:
@@ -116,7 +115,7 @@ class Replay:
         counted = np.logical_and.accumulate(goes_on, axis=1)
 
         length = counted.sum(axis=1)
-        rewards = (counted * steps["reward"] * gamma**offsets).sum(axis=1) / self.reward_unit.value
+        rewards = (counted * self.scale.in_units(steps["reward"]) * gamma**offsets).sum(axis=1)
         ended = (counted & steps["terminal"]).any(axis=1)
         # A time limit is no death, so the return goes on from a next state. The true one was
         # never shown, and the last that was stands in for it.
@@ -137,13 +136,13 @@ class Replay:
         return {
             "ring": self.ring.export_state(),
             "records": self.records[: self.ring.now + 1],
-            "unit": self.reward_unit.export_state(),
+            "scale": self.scale.export_state(),
         }
 
     def restore_state(self, state: dict[str, Any]) -> None:
         self.ring.restore_state(state["ring"])
         self.records[: self.ring.now + 1] = state["records"]
-        self.reward_unit.restore_state(state["unit"])
+        self.scale.restore_state(state["scale"])
 
 
 class PrioritizedReplay(Replay):

@@ -1,42 +1,24 @@
-"""Rewards of any size, for a network whose outputs learn best near 1.
-
-Rewards are divided by a *unit* that suits the small, everyday ones. Large values are reached by
-stretching the network's output, and a freak reward is kept from swamping its batch (`loss.py`).
-
-    output    0   1   8   16   32    64
-    Q-value   0   1   8   22   161   8773     (in units)
-"""
+"""Rewards of any size, for a network that learns best from numbers near 1."""
 
 from typing import Any
 
 import numpy as np
 
-from brain.backend.tensorflow import keras
+from brain.settings import Settings
 
-LINEAR_UP_TO = 8.0
 DECADES = 10.0 ** np.arange(-30, 31)  # a reward from 0.7 to 7 times one of these belongs to it
 COMMON_SHARE = 0.02  # of the rewards that are not 0
-ENOUGH_REWARDS = 20
+ENOUGH_REWARDS = 20  # to settle on a unit
+MOST_DECADES = 2  # between the unit and the largest rewards: stretching further takes too long
+FREAK_COUNT, FREAK_FACTOR = 8, 3
 
 
-def stretched(outputs: Any) -> Any:
-    """From a network's outputs to Q-values in units. Their order stays as it is."""
-    ops = keras.ops
-    beyond = ops.relu(ops.abs(outputs) - LINEAR_UP_TO)
-    return ops.clip(outputs, -LINEAR_UP_TO, LINEAR_UP_TO) * ops.exp(beyond / LINEAR_UP_TO)
+class RewardScale:
+    """Counts the rewards by their size, and so knows a unit for them and which are freaks."""
 
-
-def slope_at(q_values: Any) -> Any:
-    """How fast `stretched` rises where it gives these Q-values."""
-    return keras.ops.maximum(1.0, keras.ops.abs(q_values) / LINEAR_UP_TO)
-
-
-class RewardUnit:
-    """The power of ten of the largest common reward, unless that would drown the smallest."""
-
-    def __init__(self, value: float) -> None:
-        self.value = value
-        self._counts = np.zeros(len(DECADES), np.int64)
+    def __init__(self, settings: Settings, unit: float = 1.0) -> None:
+        self._settings, self.unit = settings, unit
+        self._counts, self._largest = np.zeros((2, len(DECADES)))
 
     def count(self, rewards: np.ndarray, has_learned: bool) -> None:
         sizes = np.abs(rewards[rewards != 0])
@@ -45,15 +27,27 @@ class RewardUnit:
         settled = has_learned and self._counts.sum() >= ENOUGH_REWARDS
         decades = np.searchsorted(0.7 * DECADES[1:], sizes, side="right")
         self._counts += np.bincount(decades, minlength=len(DECADES))
+        np.maximum.at(self._largest, decades, sizes.astype(float))
         common = np.flatnonzero(self._counts >= COMMON_SHARE * self._counts.sum())
-        if len(common):
+        if self._settings.scale_rewards and len(common):
+            # That of the largest common rewards, unless it would drown the smallest.
             suited = float(DECADES[min(common[-1], common[0] + 1)])
             # A new unit changes what the outputs mean, so it comes only when it must. Larger
-            # rewards are reached by stretching, but smaller ones would be lost in the noise.
-            self.value = min(self.value, suited) if settled else suited
+            # values are reached by stretching, but smaller ones would be lost in the noise.
+            self.unit = min(self.unit, suited) if settled else suited
+            if len(familiar := np.flatnonzero(self._counts >= FREAK_COUNT)):
+                self.unit = max(self.unit, float(DECADES[max(familiar[-1] - MOST_DECADES, 0)]))
+
+    def in_units(self, rewards: np.ndarray) -> np.ndarray:
+        """A freak would swamp its batch, so it is cut down until its size has come up again."""
+        familiar = self._largest[self._counts >= FREAK_COUNT]
+        if self._settings.stretch_values and len(familiar):
+            limit = FREAK_FACTOR * familiar[-1]
+            rewards = rewards.clip(-limit, limit)
+        return rewards / self.unit
 
     def export_state(self) -> dict[str, Any]:
-        return {"value": self.value, "counts": self._counts}
+        return {"unit": self.unit, "counts": self._counts, "largest": self._largest}
 
     def restore_state(self, state: dict[str, Any]) -> None:
-        self.value, self._counts[:] = state["value"], state["counts"]
+        self.unit, self._counts, self._largest = state["unit"], state["counts"], state["largest"]

@@ -58,7 +58,7 @@ class Settings(EyeSettings):
     scale_rewards: bool = True
     """Learn in a unit that suits the game's common rewards. If false, the unit is 1."""
     stretch_values: bool = True
-    """Reach very large Q-values by stretching the outputs, and limit a freak reward's pull."""
+    """Reach very large Q-values by stretching the outputs, and cut down freak rewards."""
     target_network: bool = True
     """Value next states by a slow copy of the network."""
     target_every: int = Field(4, ge=1)

@@ -100,7 +100,12 @@ def test_evaluation_changes_nothing_in_training():
             command(FLAPPY, "--dir", folder, *TINY, f"--set=eval_every={every}", "--steps", 200)
             == 0
         )
-    np.testing.assert_equal(whole_state("often"), whole_state("never"))
+    often, never = whole_state("often"), whole_state("never")
+    del (
+        often["attached"]["brain.logs"]["last"],
+        never["attached"]["brain.logs"]["last"],
+    )  # its score
+    np.testing.assert_equal(often, never)
 
 
 def test_the_best_network_is_the_newest_of_the_highest_ranked(trained):

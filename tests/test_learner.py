@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from helpers import TINY_BRAIN
 
-from brain import Settings, frames, loss, rewards, schedules
+from brain import Settings, frames, loss, schedules, values
 from brain.backend import private
 from brain.backend.fast_path import FastPath
 from brain.backend.q_function import PlainPath, QFunction
@@ -14,7 +14,7 @@ from brain.learner import Learner
 from brain.network import build_network
 from brain.optimizer import Optimizer, hidden_kernels, orthogonalized
 from brain.replay import Batch
-from brain.rewards import RewardUnit
+from brain.rewards import RewardScale
 from game import flappy_bird, pacman
 
 layers = keras.layers
@@ -34,7 +34,7 @@ class OneBatch:
     """A replay that always gives the same batch, and keeps the errors that it is told."""
 
     def __init__(self, *arguments, **keywords):
-        self.batch, self.reward_unit = batch_of(*arguments, **keywords), RewardUnit(1.0)
+        self.batch, self.scale = batch_of(*arguments, **keywords), RewardScale(Settings())
 
     def sample(self, *_):
         return self.batch
@@ -155,11 +155,11 @@ def test_stretching_keeps_small_values_and_the_order_and_has_its_slope():
     outputs = tf.range(-70.0, 70.0, 0.3)
     with tf.GradientTape() as tape:
         tape.watch(outputs)
-        q_values = rewards.stretched(outputs)
+        q_values = values.stretched(outputs)
     small = np.abs(outputs) <= 8
     assert (q_values[small] == outputs[small]).numpy().all()
     assert (np.diff(q_values) > 0).all()
-    np.testing.assert_allclose(tape.gradient(q_values, outputs), rewards.slope_at(q_values), 1e-4)
+    np.testing.assert_allclose(tape.gradient(q_values, outputs), values.slope_at(q_values), 1e-4)
 
 
 def test_our_adam_is_kerass():
@@ -176,6 +176,12 @@ def test_muon_evens_out_singular_values_and_keeps_directions():
     left, right = (np.linalg.qr(np.random.default_rng(0).normal(size=(n, 4)))[0] for n in (9, 4))
     evened = orthogonalized(tf.constant(left * [30, 10, 3, 1] @ right.T, tf.float32), 2.0)
     assert left.T @ evened.numpy() @ right == pytest.approx(2 * np.eye(4), rel=0.35, abs=1e-3)
+
+
+def test_muons_step_stays_small_as_a_dead_layers_momentum_fades():
+    matrix = np.random.default_rng(0).normal(size=(300, 16))
+    for power in range(46):
+        assert np.abs(orthogonalized(tf.constant(matrix / 10.0**power, tf.float32), 1.0)).max() < 1
 
 
 def test_schedules():

@@ -51,7 +51,10 @@ def test_a_bare_run_of_format_1_keeps_its_folder_its_units_and_its_optimizer():
         assert BrainDQN(18, learn=False).metadata.reward_unit == 100
         play(brain, 41)
     later = BrainDQN(18)
-    assert (later.timeStep, later.learner.muon_weights) == (141, brain.learner.muon_weights)
+    assert (later.timeStep, later.learner.muon_weights) == (
+        brain.timeStep,
+        brain.learner.muon_weights,
+    )
     np.testing.assert_equal(later.q_values(), brain.q_values())
 
 

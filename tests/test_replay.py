@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from brain import Settings, frames
 from brain.backend.sum_tree import SumTree
 from brain.replay import Decision, PrioritizedReplay, Replay
-from brain.rewards import RewardUnit
+from brain.rewards import RewardScale
 
 GAMES = 2
 step = st.tuples(
@@ -95,18 +95,27 @@ def test_rewards_are_counted_in_a_power_of_ten(reward, learned):
     ("before_learning", "later", "unit"),
     [
         ([1] * 60 + [1000], [], 1),  # a one-off
-        ([1] * 60, [1000] * 60, 1),  # large ones are reached by stretching
-        ([0.01] * 60 + [100] * 9, [], 0.1),  # the small ones stay visible
-        ([100] * 60, [0.01] * 60, 0.1),  # even when they come late
+        ([1] * 60, [100] * 60, 1),  # large ones are reached by stretching
+        ([1] * 60, [1000] * 60, 10),  # up to a point
+        ([0.01] * 60 + [1] * 9, [], 0.1),  # the small ones stay visible
+        ([100] * 60, [0.1] * 60, 1),  # even when they come late
         ([], [1000] + [1] * 60, 1),
     ],
 )
 def test_the_unit_suits_the_common_rewards(before_learning, later, unit):
-    found = RewardUnit(1.0)
+    found = RewardScale(Settings())
     for has_learned, rewards in ((False, before_learning), (True, later)):
         for reward in rewards:
             found.count(np.array([reward, 0]), has_learned)
-    assert found.value == pytest.approx(unit)
+    assert found.unit == pytest.approx(unit)
+
+
+def test_a_freak_reward_is_cut_down_until_it_has_come_eight_times():
+    scale = RewardScale(Settings(scale_rewards=False))
+    scale.count(np.array([1.0] * 999 + [-100] * 7), True)
+    assert scale.in_units(np.array([1, 2, -100.0])).tolist() == [1, 2, -3]
+    scale.count(np.array([100.0]), True)
+    assert scale.in_units(np.array([1, 2, -100.0])).tolist() == [1, 2, -100]
 
 
 def test_the_sum_tree_samples_in_proportion():

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -18,7 +19,8 @@ layers, ops = keras.layers, keras.ops
 
 def edit_the_pool(patch):
     """As exercise 5 does."""
-    patch.setattr("brain.network.layers.MaxPooling2D", layers.AveragePooling2D)
+    edited = vars(layers) | {"MaxPooling2D": layers.AveragePooling2D}
+    patch.setattr("brain.network.layers", SimpleNamespace(**edited))
 
 
 def layer_names(folder):

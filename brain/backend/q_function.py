@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from brain import frames, rewards
+from brain import frames, values
 from brain.backend.building import NetworkBuilder, build_model
 from brain.backend.fast_path import FastPath
 from brain.backend.graphs import Graph, compiled
@@ -90,7 +90,7 @@ class QFunction:
         return self._in_units(outputs) * self.reward_unit
 
     def _in_units(self, outputs: Any) -> Any:
-        return rewards.stretched(outputs) if self.settings.stretch_values else outputs
+        return values.stretched(outputs) if self.settings.stretch_values else outputs
 
     def whole_model(self) -> keras.Model:
         """A model with these very layers, which gives Q-values in the game's own units."""

@@ -47,9 +47,9 @@ def state_from_format_1(state: Json, scale_rewards: bool) -> Json:
     replay["records"] = drop_fields(records, "age")
 
     unit = _unit(replay["largest_reward"]) if scale_rewards else 1.0
-    counts = np.zeros(61, int)
+    counts = np.zeros(61)
     counts[30 + round(math.log10(unit))] = np.count_nonzero(records["reward"])
-    replay["unit"] = {"value": unit, "counts": counts}
+    replay["scale"] = {"unit": unit, "counts": counts, "largest": np.zeros(61)}
 
     attached = state["attached"]
     if {"arena", "journal", "metrics"} <= attached.keys():  # the command line's own parts
