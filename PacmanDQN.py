@@ -11,14 +11,17 @@ if TYPE_CHECKING:
 
 SETTINGS = {  # the `settings` command explains each
     "games": 256,
-    "widths": (16, 32, 32, 128),
     "history_gain": 0.1,
+    "gamma": 0.95,
+    "n_steps": 2,
     "scale_rewards": False,
     "target_rate": 0.35,
     "average_rate": 0.005,
     "learning_rate": 3e-3,
+    "decay_updates": 1000,
     "batch_size": 128,
     "update_every": 256,
+    "replay_size": 200_000,
     "warmup": 2000,
     "epsilon_end": 0.03,
     "epsilon_decisions": 20_000,

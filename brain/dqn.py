@@ -104,6 +104,8 @@ class BrainDQN:
             self._begin(frame)
             if self._logs:
                 self._logs.begin()
+        if self.learns and self.metadata.script and not self.timeStep:
+            self.save()  # so that a script that starts meanwhile sees whose folder this is
 
     def getAction(self) -> np.ndarray:
         """The next action, one-hot."""

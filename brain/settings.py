@@ -43,15 +43,15 @@ class Settings(EyeSettings):
     """What a lit pixel is worth to the first layer."""
     initial_weights: Literal["he", "normal", "truncated_normal"] = "he"
     """He initialisation, or either normal distribution with a deviation of 0.01."""
-    history_gain: float = Field(1.0, ge=0)
+    history_gain: float = Field(0.3, ge=0)
     """Scales `conv`'s first weights on the older frames. Lower it if one frame tells nearly all."""
     initial_bias: float = 0.0
     """The first value of every bias."""
 
     # The target of learning
-    gamma: float = Field(0.95, ge=0, le=1)
+    gamma: float = Field(0.99, ge=0, le=1)
     """What a reward is worth when it comes one decision later."""
-    n_steps: int = Field(2, ge=1, le=100)
+    n_steps: int = Field(4, ge=1, le=100)
     """Real rewards in a return, at most, before the network's estimate takes over."""
     double: bool = False
     """Double DQN: the online network picks the next action, the target network values it."""
@@ -65,29 +65,29 @@ class Settings(EyeSettings):
     """Updates between two moves of the target network."""
     target_rate: float = Field(0.2, gt=0, le=1)
     """How far it then moves towards the online network; 1 is a copy."""
-    average_rate: float = Field(0.0015, gt=0, le=1)
+    average_rate: float = Field(0.004, gt=0, le=1)
     """How far the average of the weights follows them per update; 1 means no average."""
 
     # The optimizer
     optimizer: Literal["adam", "muon"] = "muon"
     """`muon` evens out the steps of the hidden layers' kernels: slower, and it learns more."""
-    learning_rate: float = Field(1.5e-3, gt=0)
+    learning_rate: float = Field(3e-3, gt=0)
     """The optimizer's rate, before its ramp and decay."""
     ramp_updates: int = Field(100, ge=0)
     """Updates over which the rate grows from nothing."""
-    decay_updates: int = Field(1000, ge=0)
+    decay_updates: int = Field(2000, ge=0)
     """After u updates the rate is divided by 1 + u / this; 0 keeps it constant."""
     adam_epsilon: float = Field(1e-6, gt=0)
     """Adam's guard against division by zero."""
     batch_size: int = Field(32, ge=1, le=8192)
     """Transitions in one update."""
-    update_every: int = Field(4, ge=1)
+    update_every: int = Field(8, ge=1)
     """Decisions, summed over all games, per update."""
 
     # Memory
-    replay_size: int = Field(200_000, ge=1)
+    replay_size: int = Field(100_000, ge=1)
     """Transitions remembered."""
-    warmup: int = Field(1000, ge=0)
+    warmup: int = Field(500, ge=0)
     """Decisions before the first update."""
     prioritized: bool = True
     """Replay surprising transitions more often (proportional priorities)."""
@@ -101,9 +101,9 @@ class Settings(EyeSettings):
     # Exploration
     epsilon_start: float = Field(1.0, ge=0, le=1)
     """Chance of a random action at first."""
-    epsilon_end: float = Field(0.04, ge=0, le=1)
+    epsilon_end: float = Field(0.005, ge=0, le=1)
     """Chance of a random action in the end."""
-    epsilon_decisions: int = Field(3000, ge=1)
+    epsilon_decisions: int = Field(8000, ge=1)
     """Decisions over which it moves from the one to the other."""
 
     # Housekeeping

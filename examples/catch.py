@@ -28,26 +28,18 @@ class Catch:
         return board.repeat(CELL, 0).repeat(CELL, 1), reward, terminal
 
 
-def loop(brain, session):
-    while session.running():
-        action = brain.getAction()
-        frame, reward, terminal, truncated = session.step(action)
-        brain.setPerception(frame, action, reward, terminal, truncated)
-
-
 Games = games_of(
     Catch, ["stay", "left", "right"], keys={"left": 1, "right": 2}, frames_per_second=6
 )
 SETTINGS = {
     "games": 16,
     "update_every": 16,
-    "widths": (16, 32, 32, 128),
     "average_rate": 0.02,
     "budget": 30_000,
     "eval_every": 5000,
     "eval_games": 100,
 }
-program = Program("catch", Games, loop, SETTINGS)
+program = Program("catch", Games, settings=SETTINGS)
 
 if __name__ == "__main__":
     program.main()

@@ -68,7 +68,7 @@ def describe_config(config: dict[str, Any]) -> Structure:
     steps: Structure = []
     for entry in config["layers"][1:]:  # after the input
         name, module, calls = entry["class_name"], entry["module"] or "", entry["inbound_nodes"]
-        if len(calls) != 1 or not module.startswith("keras."):
+        if len(calls) != 1 or not module.startswith("keras.") or _is_unusual(entry):
             steps.append({"code": name})
             continue
         given = {
@@ -79,6 +79,13 @@ def describe_config(config: dict[str, Any]) -> Structure:
         kind = {"layer": name} if module == "keras.layers" else {"operation": name.lower()}
         steps.append(kind | {"config": given, "arguments": plain(calls[0]["args"])})
     return steps
+
+
+def _is_unusual(entry: dict[str, Any]) -> bool:
+    """Whether a layer is used in a way that a step cannot express."""
+    keywords, dtype = entry["inbound_nodes"][0]["kwargs"], entry["config"].get("dtype") or "float32"
+    policy = dtype["config"]["name"] if isinstance(dtype, dict) else dtype
+    return bool(keywords.get("training")) or policy != "float32"
 
 
 def build(structure: Structure, state_shape: tuple[int, ...]) -> keras.Model:
