@@ -10,8 +10,6 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import imageio_ffmpeg
-import nbclient
-import nbformat
 import numpy as np
 import pytest
 from helpers import (
@@ -537,6 +535,7 @@ def test_ctrl_c_makes_compares_runs_save():
 
 
 def test_the_notebook_runs_and_its_training_cell_can_run_again(monkeypatch):
+    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     notebook = nbformat.read(ROOT / "examples" / "tour.ipynb", 4)
     (training,) = [cell for cell in notebook.cells if "200_000" in cell.source]

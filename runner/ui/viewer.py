@@ -49,6 +49,7 @@ class Viewer:
 
     def restart(self) -> None:
         self.games.reset()
+        self.progress = 1.0
         self.score, self.ending, self.wish, self.frames_since_ending = 0, "", None, 0
 
     @property
