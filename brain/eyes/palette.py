@@ -43,14 +43,16 @@ def main_colours(census: Census, background: int, first: list[int], planes: int)
     """After `first`, the colours that moved most often, without their shades."""
     chosen = list(first)
     # A colour that is mostly part of the backdrop, as a sky is, only seems to move.
-    weights = census.solid * (0.2 + census.moved / np.maximum(census.pixels, 1))
+    mobility = census.moved / np.maximum(census.pixels, 1)
+    weights = census.solid * (0.2 + mobility)
     weights[_dark(background)] = 0
     for colour in np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]:
         if len(chosen) >= PALETTES[planes].main:
             break
         if (_distances(colour, chosen) > SHADE).all():
             chosen.append(int(colour))
-    return chosen
+    # The plainest inks go to the largest things.
+    return first + sorted(chosen[len(first) :], key=lambda c: -census.moved[c] * mobility[c] ** 4)
 
 
 def mix_inks(
