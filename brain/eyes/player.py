@@ -54,8 +54,8 @@ def find_player(play: Play, colour: int | None = None) -> tuple[Player | None, f
             places = np.full((len(play.actions), 2), np.nan)
             places[when] = track[:, [Y, X]]
             obeys, steps = obedience(places, play.actions, play.choices)
-            lookalikes = np.count_nonzero(_unlikeness(blobs, player.size, player.haunt) < 0.2)
-            if colour is not None or (obeys >= MIN_OBEDIENCE and lookalikes < 1.5 * len(when)):
+            alone = _lookalikes(player, blobs) < 1.5 * len(when)  # unlike a floor's tiles
+            if colour is not None or (obeys >= MIN_OBEDIENCE and alone):
                 found.append((obeys * steps, player, obeys))
     return max(found, key=lambda each: each[0], default=(0, None, 0.0))[1:]
 
@@ -87,9 +87,7 @@ def obedience(places: np.ndarray, actions: np.ndarray, choices: int) -> tuple[fl
     stride = np.median(lengths[lengths > 0])
     steps[lengths > LEAP * stride] = np.nan  # it was put somewhere else, or mistaken for another
     lately = (np.abs(steps[2:]) + np.abs(steps[1:-1]) + np.abs(steps[:-2])).sum(axis=1)
-    now = (
-        np.flatnonzero(lately > 0) + 2
-    )  # while it is held still, as before a start, it cannot obey
+    now = np.flatnonzero(lately > 0) + 2  # held still, as before a start, it cannot obey
     one_hot = np.eye(choices)
     momentum = np.column_stack([np.ones(len(now)), steps[now - 1], steps[now - 2]])
     everything = np.column_stack([momentum, one_hot[actions[now]], one_hot[actions[now - 1]]])
@@ -109,9 +107,14 @@ def _examples(blobs: np.ndarray) -> np.ndarray:
     """A few blobs that moved, from small to large."""
     moved = blobs[blobs[:, MOVED] > 0] if blobs[:, MOVED].any() else blobs
     by_area = moved[np.argsort(moved[:, AREA], kind="stable")]
-    return by_area[
-        np.linspace(0.1 * len(moved), 0.9 * len(moved), TRIES * bool(len(moved)), dtype=int)
-    ]
+    shares = np.linspace(0.1, 0.9, TRIES if len(moved) else 0)
+    return by_area[(shares * len(moved)).astype(int)]
+
+
+def _lookalikes(player: Player, blobs: np.ndarray) -> int:
+    """How many of `blobs`, moved or not, have the player's size and are in its haunt."""
+    costs = _unlikeness(blobs, player.size, player.haunt) - (1 - blobs[:, MOVED])
+    return int(np.count_nonzero(costs < 0.2))
 
 
 def _track(player: Player, blobs: np.ndarray, screens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
