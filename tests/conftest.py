@@ -19,13 +19,19 @@ def _children_heed_signals():
             signal.signal(number, lambda *_: None)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _no_display():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("DISPLAY", "WAYLAND_DISPLAY"):
+            patch.delenv(name, raising=False)
+        patch.setenv("SDL_VIDEODRIVER", "dummy")
+        yield
+
+
 @pytest.fixture(autouse=True)
 def _elsewhere(tmp_path, monkeypatch):
-    """Every test works in a folder of its own, with no display."""
+    """Every test works in a folder of its own."""
     monkeypatch.chdir(tmp_path)
-    for name in ("DISPLAY", "WAYLAND_DISPLAY"):
-        monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     yield
     checkpointer = sys.modules.get("brain.checkpoint.checkpointer")
     for left_open in list(checkpointer._open.values()) if checkpointer else ():

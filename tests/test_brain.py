@@ -171,6 +171,7 @@ def test_a_new_brain_takes_over_from_one_that_was_left_open():
             call()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot delete a held lock")
 def test_deleting_the_folder_starts_afresh_even_with_a_brain_left_open():
     play(started(), 10)
     shutil.rmtree("run")

@@ -523,8 +523,8 @@ def test_compare_copes_with_prints_and_takes_no_run_from_before_an_edit():
 
 def test_compare_names_a_failed_runs_error():
     done = compare_chatty("--steps=40", "--set=gamma=0.1")
-    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
-    assert "failed: KeyError: 'oops'" in done.stderr
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
+    assert done.stderr.endswith("failed: KeyError: 'oops'\n")
 
 
 def test_ctrl_c_makes_compares_runs_save():

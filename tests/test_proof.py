@@ -68,5 +68,6 @@ def test_the_exit_statuses(capsys):
     assert "limit of 1,000 states" in capsys.readouterr().out
     assert command(FLAPPY, *TINY, "--steps", 4) == 0
     assert command(FLAPPY, "prove") == 1
-    replay = capsys.readouterr().out.partition(" watch ")[2].splitlines()[0].split()
+    printed = capsys.readouterr().out.partition(" watch ")[2].splitlines()[0]
+    replay = printed.replace('"', "").split()
     assert command(FLAPPY, "watch", *replay, "--record", "a.gif", "--seconds", 0.1) == 0
