@@ -7,6 +7,9 @@ SETTINGS = {  # for every game; the `settings` command explains each
     "games": 16,
     "batch_size": 64,
     "update_every": 16,
+    "gamma": 0.98,
+    "n_steps": 4,
+    "epsilon_end": 0.01,
     "budget": 100_000,
     "log_every": 2000,
     "eval_every": 20_000,
@@ -14,6 +17,10 @@ SETTINGS = {  # for every game; the `settings` command explains each
     "eval_steps": 500,
 }
 ATARI = {  # for every Atari game
+    "n_steps": 6,
+    "epsilon_decisions": 20_000,
+    "decay_updates": 5000,
+    "replay_size": 200_000,
     "budget": 1_000_000,
     "log_every": 10_000,
     "eval_every": 250_000,

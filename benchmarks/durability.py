@@ -58,8 +58,10 @@ def _brain_and_loop(config, folder):
     from brain import BrainDQN
 
     envs, actions = TrainingEnvs(config, 0), len(config.script.games.action_names)
-    config = dict(config.settings) | {"save_seconds": 1e9, "save_updates": 10**9}
-    brain = BrainDQN(actions, directory=folder, config=config, games=config.training.games, seed=0)
+    settings = dict(config.settings) | {"save_seconds": 1e9, "save_updates": 10**9}
+    brain = BrainDQN(
+        actions, directory=folder, config=settings, games=config.training.games, seed=0
+    )
     brain.setInitState(envs.games.frames())
 
     def seconds_for(decisions):
@@ -126,11 +128,13 @@ def colour(distinct=5000):
     envs, rng, steps = TrainingEnvs(config, 0), np.random.default_rng(0), []
     for action in rng.integers(4, size=(distinct, 1)):
         outcome, _ = envs.step(action)
-        steps.append((Decision(action, True, *outcome[:3]), envs.games.frames().reshape(1, -1)))
+        steps.append(
+            (Decision(action, *outcome[:3], greedy=True), envs.games.frames().reshape(1, -1))
+        )
     with tempfile.TemporaryDirectory() as folder:
         brain, seconds_for = _brain_and_loop(config, folder)
         for number in range(config.settings.replay_size):
-            brain.replay.add(*steps[number % distinct])
+            brain.replay.store(*steps[number % distinct])
         seconds_for(3)
         update, started = seconds_for(10) / 10, time.perf_counter()
         brain.save()

@@ -7,13 +7,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import FlappyBirdDQN
 import PacmanDQN
-from brain.checkpoint.logs import METRICS, Table
+from brain import Settings
+from brain.checkpoint.logs import METRICS
+from brain.checkpoint.tables import Table
+from brain.eyes import Survey
 from game import flappy_bird, pacman, preprocess
 from game.pacman.maze import parse
 
@@ -54,11 +58,25 @@ def games():
         call("Pac-Man: step and draw 256 games, {}x{} cells".format(*size), step, 30)
 
 
+def eyes():
+    """A ball that crosses a plain screen, in 16 environments."""
+    for width, height in ((64, 64), (640, 480), (1920, 1080)):
+        screens = np.full((16, height, width, 3), 200, np.uint8)
+        for number, screen in enumerate(screens):
+            top, left = height // 2, number * width // 16
+            screen[top : top + 2, left : left + 2] = 255, 0, 0
+        survey = Survey(Settings(), 2, screens)
+        no, seen = np.zeros(16, int), survey.eyes()
+        call(
+            f"The survey of 16 screens of {width}x{height}", partial(survey.add, screens, no, no), 5
+        )
+        call("The eyes, on the same", partial(seen, screens), 5)
+
+
 def commands(folder):
     for rows in (100, 100_000):
         Path(folder, f"rows-{rows}").mkdir()
-        table = Table(Path(folder, f"rows-{rows}", "metrics.csv"), METRICS)
-        table.open(0)
+        table = Table(Path(folder, f"rows-{rows}", "metrics.csv"), METRICS, 0)
         table.add(np.random.default_rng(0).random((rows, len(METRICS))).cumsum(0).tolist())
         table.flush()
         command(FlappyBirdDQN, f"plot rows-{rows}", folder)
@@ -79,5 +97,6 @@ def commands(folder):
 
 if __name__ == "__main__":
     games()
+    eyes()
     with tempfile.TemporaryDirectory() as scratch:
         commands(scratch)

@@ -29,18 +29,19 @@ def had_safe_move(cells, actors):
 
 for layout in sys.argv[1:]:
     choice = Choice(PacmanDQN.program, {"layout": layout}, pretrained=True)
-    games, q_function = (
-        choice.config(choice.read()).make_games(GAMES, 0),
-        choice.load(choice.read()),
+    _, config, player = choice.open()
+    games, actor, blunders = (
+        config.make_games(GAMES, 0),
+        Actor(player.q_function, config.settings),
+        [],
     )
-    actor, blunders = Actor(q_function, 4, GAMES), []
-    actor.setInitState(games.frames())
+    actor.begin(player.sight.pack(games.frames(), GAMES))
     for _ in range(STEPS):
-        before, action = games.export_state(), actor.getAction()
-        outcome = games.step(action.argmax(1))
+        before, action = games.export_state(), actor.choose()
+        outcome = games.step(action)
         lost = np.flatnonzero(games.state["game"]["lost"] & ~before["game"]["lost"])
         blunders += [had_safe_move(before["cells"][i], before["actors"][i]) for i in lost]
         if outcome.terminal.all():
             break
-        actor.setPerception(games.frames(), action, 0, False)
+        actor.see(player.sight.pack(games.frames(), GAMES))
     print(f"{games.options.layout}: {len(blunders)} of {GAMES} lost, {sum(blunders)} by a blunder")

@@ -25,8 +25,9 @@ from matplotlib.figure import Figure
 
 import FlappyBirdDQN
 import PacmanDQN
+from brain.backend.sight import Sight
 from runner.config import RunConfig
-from runner.evaluation import evaluate, headline
+from runner.evaluation import Player, evaluate
 from runner.seeds import Use, seed_for
 
 PROGRAMS = {"flappy": FlappyBirdDQN.program, "pacman": PacmanDQN.program}
@@ -48,8 +49,13 @@ class Referee:
         seconds, game = time.time() - self._started, self._config.script.name
         if seconds < min(self._due, self._last):
             return True
-        results = evaluate(self._config, q_values, seed=seed_for(Use.REPORTING, 0), **TESTS[game])
-        score = headline(results.as_json(0))[1]
+        results = evaluate(
+            self._config,
+            Player(Sight(self._config.settings), q_values),
+            seed=seed_for(Use.REPORTING, 0),
+            **TESTS[game],
+        )
+        score = self._config.script.headline(results.as_json(0))[1]
         with self._out.open("a", newline="") as file:
             csv.writer(file).writerow([game, *self._name, f"{seconds:.1f}", samples, f"{score:g}"])
         self._started, self._due = time.time() - seconds, self._due * GROWTH

@@ -9,7 +9,10 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 from torch import nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-ENVIRONMENTS = {"flappy": "game.gym:FlappyBird-v0", "pacman": "game.gym:Pacman-v0"}
+ENVIRONMENTS = {
+    "flappy": "game.gym:BrainDQN/FlappyBird-v0",
+    "pacman": "game.gym:BrainDQN/Pacman-v0",
+}
 STEPS = 10_000_000  # no run gets this far: it is what SB3's schedules are shares of
 
 # Lower-case names go to DQN as they are. The others are applied below.

@@ -1,6 +1,6 @@
 """Where a real training run's time goes, and the most memory that it takes.
 
-python benchmarks/time_shares.py flappy|pacman [FLAGS OF train]
+python benchmarks/time_shares.py flappy|pacman|any [FLAGS OF train]
 """
 
 import collections
@@ -9,11 +9,15 @@ import resource
 import sys
 import time
 
+import AnyGameDQN
 import FlappyBirdDQN
 import PacmanDQN
+from brain.backend.sight import Sight
 from brain.checkpoint.checkpointer import Checkpointer
-from runner.training.logger import RunLogger
-from runner.training.session import Session
+from game import flappy_bird, pacman
+from game.adapters.vector import VectorGames
+from runner.training.best import BestNetwork
+from runner.training.envs import TrainingEnvs
 
 spent = collections.Counter()
 
@@ -33,11 +37,17 @@ def timed(owner, method, name):
 
 
 def main(game, *flags):
-    timed(Session, "step", "game and drawing")
-    timed(RunLogger, "_evaluate", "evaluation")
+    timed(TrainingEnvs, "step", "game")
+    for games in (flappy_bird.Games, pacman.Games, VectorGames):
+        timed(games, "frames", "drawing")
+    timed(Sight, "pack", "seeing")
+    timed(Sight, "add_to_survey", "seeing")
+    timed(BestNetwork, "_evaluate", "evaluation (with its drawing and seeing)")
     timed(Checkpointer, "save", "saving")
     started = time.perf_counter()
-    {"flappy": FlappyBirdDQN, "pacman": PacmanDQN}[game].program.run("--headless", *flags)
+    {"flappy": FlappyBirdDQN, "pacman": PacmanDQN, "any": AnyGameDQN}[game].program.run(
+        "--headless", *flags
+    )
     total = time.perf_counter() - started
     shares = ", ".join(f"{name} {seconds / total:.1%}" for name, seconds in spent.items())
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3  # Linux counts kilobytes

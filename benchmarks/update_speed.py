@@ -8,6 +8,7 @@ pixels are unpacked before the clock starts. Ours is timed from the packed frame
 """
 
 import contextlib
+import itertools
 import multiprocessing
 import os
 import statistics
@@ -18,8 +19,9 @@ import numpy as np
 import FlappyBirdDQN
 import PacmanDQN
 from brain import frames
+from brain.actor import Actor
 from brain.checkpoint.metadata import Metadata
-from brain.replay import Decision, Replay
+from brain.replay import Batch, Decision, Replay
 from runner.config import RunConfig
 from runner.training.envs import TrainingEnvs
 
@@ -34,44 +36,44 @@ def batches(config, dense):
     rng, count, settings = np.random.default_rng(0), config.training.games, config.settings
     envs, replay = TrainingEnvs(config, 0), Replay(settings, count)
     q_values = QFunction.load(RunFolder(config.script.pretrained_folder).network())
-    packed = frames.pack(envs.games.frames(), settings, count)
-    stacks = frames.first_stacks(packed, settings)
+    actor = Actor(q_values, settings)
+    actor.begin(packed := frames.pack(envs.games.frames(), settings))
     replay.start(packed)
     for _ in range(150):
-        values = q_values(stacks)
-        actions = (values + 9 * (rng.random(values.shape) < 0.03)).argmax(1)
+        actions = actor.choose(0.03, rng)
         outcome, _ = envs.step(actions)
-        packed = frames.pack(envs.games.frames(), settings, count)
-        stacks = frames.pushed(stacks, packed, outcome.terminal)
+        actor.see(packed := frames.pack(envs.games.frames(), settings), outcome.terminal)
         stored = rng.integers(256, size=packed.shape, dtype=np.uint8) if dense else packed
-        replay.add(Decision(actions, True, *outcome[:3]), stored)
+        replay.store(Decision(actions, *outcome[:3], greedy=True), stored)
     return [replay.sample(rng) for _ in range(UPDATES)]
 
 
 def ours(metadata, samples):
     from brain.learner import Learner
 
-    learner = Learner(metadata)
-    return lambda: [learner.learn(learner.compute_gradients(batch)) for batch in samples]
+    learner, replay = Learner(metadata), Replay(metadata.settings, 1)
+    stream = itertools.cycle(samples)
+    replay.sample = lambda *_: next(stream)
+    return lambda: [learner.update(replay) for _ in samples]
 
 
 def plain_keras(metadata, samples):
     from brain.backend.tensorflow import tf
     from brain.loss import q_learning_loss
     from brain.network import build_network
-    from brain.optimizer import Optimizer
+    from brain.optimizer import Optimizer, hidden_kernels
+    from brain.values import stretched
 
     online, target = (build_network(metadata.actions, metadata.settings) for _ in range(2))
-    optimizer = Optimizer(online.trainable_weights, metadata.settings)
+    optimizer = Optimizer(online, metadata.settings, hidden_kernels(online, metadata.actions))
 
     @tf.function
     def update(states, next_states, actions, rewards, discounts, weights):
-        next_q = target(next_states)
+        batch = Batch(states, actions, rewards, discounts, next_states, weights, None, None)
+        next_q = stretched(target(next_states))
         with tf.GradientTape() as tape:
-            q_values = online(states, training=True)
-            loss, _ = q_learning_loss(
-                q_values, actions, rewards, discounts, next_q, next_q, weights
-            )
+            q_values = stretched(online(states, training=True))
+            loss, _ = q_learning_loss(q_values, next_q, next_q, batch, stretched=True)
         optimizer.apply(tape.gradient(loss, online.trainable_weights), tf.constant(1e-4))
 
     def pixels(stacks):

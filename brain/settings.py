@@ -49,9 +49,9 @@ class Settings(EyeSettings):
     """The first value of every bias."""
 
     # The target of learning
-    gamma: float = Field(0.99, ge=0, le=1)
+    gamma: float = Field(0.95, ge=0, le=1)
     """What a reward is worth when it comes one decision later."""
-    n_steps: int = Field(4, ge=1, le=100)
+    n_steps: int = Field(3, ge=1, le=100)
     """Real rewards in a return, at most, before the network's estimate takes over."""
     double: bool = False
     """Double DQN: the online network picks the next action, the target network values it."""
@@ -65,7 +65,7 @@ class Settings(EyeSettings):
     """Updates between two moves of the target network."""
     target_rate: float = Field(0.2, gt=0, le=1)
     """How far it then moves towards the online network; 1 is a copy."""
-    average_rate: float = Field(0.004, gt=0, le=1)
+    average_rate: float = Field(0.002, gt=0, le=1)
     """How far the average of the weights follows them per update; 1 means no average."""
 
     # The optimizer
@@ -101,9 +101,9 @@ class Settings(EyeSettings):
     # Exploration
     epsilon_start: float = Field(1.0, ge=0, le=1)
     """Chance of a random action at first."""
-    epsilon_end: float = Field(0.005, ge=0, le=1)
+    epsilon_end: float = Field(0.02, ge=0, le=1)
     """Chance of a random action in the end."""
-    epsilon_decisions: int = Field(8000, ge=1)
+    epsilon_decisions: int = Field(3000, ge=1)
     """Decisions over which it moves from the one to the other."""
 
     # Housekeeping

@@ -16,9 +16,13 @@ def main(steps: int) -> None:
         while brain.timeStep < steps:
             action = brain.getAction()
             screen, reward, ended = game.frame_step(action)
-            brain.setPerception(screen, action, reward, ended and not game.truncated, game.truncated)
+            brain.setPerception(
+                screen, action, reward, ended and not game.truncated, game.truncated
+            )
             if brain.timeStep % 2000 == 0 or brain.timeStep == steps:
-                print(f"Step {brain.timeStep}: the pole stays up for {brain.recent_score:.0f} steps")
+                print(
+                    f"Step {brain.timeStep}: the pole stays up for {brain.recent_score:.0f} steps"
+                )
 
 
 if __name__ == "__main__":

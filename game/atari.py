@@ -4,7 +4,9 @@ That is: sticky actions, four frames a decision, the minimal action set, and a s
 raw sum over all lives (Machado et al. 2018, Revisiting the Arcade Learning Environment).
 """
 
+import atexit
 import collections
+import weakref
 from collections.abc import Collection, Mapping
 from typing import Any, ClassVar
 
@@ -22,6 +24,16 @@ JOYSTICK = {"up": "up", "down": "down", "left": "left", "right": "right", "space
 
 # Loading a ROM is slow, so the emulators of finished games wait here, with their first state.
 _spare: dict[str, list[tuple[ALEInterface, ALEState]]] = collections.defaultdict(list)
+_envs: "weakref.WeakSet[AtariEnv]" = weakref.WeakSet()
+
+
+@atexit.register
+def _drop_emulators() -> None:
+    """ale-py prints a page of complaints about any that are still there when Python ends."""
+    _spare.clear()
+    for env in _envs:
+        vars(env).pop("ale", None)
+        vars(env).pop("_power_on", None)
 
 
 class Options(GameOptions):
@@ -39,6 +51,7 @@ class AtariEnv(ScreenEnv):
     def __init__(self, rom: str, seed: int, options: Options) -> None:
         self._rom, self._options, self._rng = rom, options, np.random.default_rng(seed)
         self.ale, self._power_on = _spare[rom].pop() if _spare[rom] else _emulator(rom)
+        _envs.add(self)
         self.ale.restoreState(self._power_on)
         self.actions = self.ale.getMinimalActionSet()
         self._codes = [action.value for action in self.actions]

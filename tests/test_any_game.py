@@ -219,3 +219,10 @@ def test_atari_trains_and_resumes_exactly(capsys):
         assert command(ANY_GAME, *flags, "--dir", folder, "--steps", steps) == 0
     np.testing.assert_equal(whole_state("stopped"), whole_state("straight"))
     assert report(capsys, ANY_GAME, flags[0], "--dir=stopped", "--max-steps=9")["capped"] == 20
+
+
+def test_atari_leaves_quietly():
+    pytest.importorskip("ale_py")
+    words = "--game=ALE/Pong-v5", *QUICK, "--set=games=1", "--steps=4"
+    done = finish(start(ROOT / "AnyGameDQN.py", *words))
+    assert done.stderr.splitlines()[-1].startswith("To see it play")
