@@ -7,7 +7,8 @@ SETTINGS = {  # for every game; the `settings` command explains each
     "games": 16,
     "batch_size": 64,
     "update_every": 16,
-    "gamma": 0.98,
+    "gamma": 0.99,
+    "double": True,
     "n_steps": 4,
     "epsilon_end": 0.01,
     "budget": 100_000,
@@ -17,7 +18,9 @@ SETTINGS = {  # for every game; the `settings` command explains each
     "eval_steps": 500,
 }
 ATARI = {  # for every Atari game
+    "gamma": 0.98,
     "n_steps": 6,
+    "double": False,
     "epsilon_decisions": 20_000,
     "decay_updates": 5000,
     "replay_size": 200_000,

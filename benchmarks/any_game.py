@@ -46,8 +46,8 @@ def main(game, steps, seeds, eval_flags):
             report = json.loads(run("eval", "--json", *shlex.split(eval_flags)))
             print(
                 f"{Path(game).name}, seed {seed}: {report['mean']:.2f} after "
-                f"{RunFolder(folder).metadata().step:,} decisions in {seconds:.0f} s (the network of "
-                f"{report['step']:,}; {report['capped']} of {report['games']} episodes capped)",
+                f"{RunFolder(folder).metadata().step:,} decisions in {seconds:.0f} s "
+                f"(the network of {report['step']:,}; {report['capped']} of {report['games']} episodes capped)",
                 flush=True,
             )
 
