@@ -47,7 +47,8 @@ def main(game, steps, seeds, eval_flags):
             print(
                 f"{Path(game).name}, seed {seed}: {report['mean']:.2f} after "
                 f"{RunFolder(folder).metadata().step:,} decisions in {seconds:.0f} s "
-                f"(the network of {report['step']:,}; {report['capped']} of {report['games']} episodes capped)",
+                f"(the network of {report['step']:,}; "
+                f"{report['capped']} of {report['games']} episodes capped)",
                 flush=True,
             )
 

@@ -22,7 +22,7 @@ from brain.checkpoint.logs import LoopLogs
 from brain.checkpoint.opening import open_network, open_run
 from brain.checkpoint.saved_network import SavedNetwork
 from brain.learner import Learner
-from brain.replay import PrioritizedReplay, Replay
+from brain.replay import Decision, PrioritizedReplay, Replay
 from brain.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -132,10 +132,8 @@ class BrainDQN:
                 return
 
             self.doubts.note(frames, decision)
-            if self.sight.survey:  # the first random play, which only sets up the eyes
-                self.sight.add_to_survey(frame, self.games, decision)
-                if not self.sight.survey:
-                    self._begin(frame)
+            if self.sight.survey:  # the first random play only sets up the eyes
+                self._survey(frame, decision)
             else:
                 self.replay.store(decision, frames)
                 for _ in range(self._updates_due(frames)):
@@ -152,6 +150,13 @@ class BrainDQN:
             if not self.learner.update(self.replay) and not self.timeStep:
                 raise RuntimeError("There is nothing to learn from yet: call setPerception first.")
             self.actor.forget_q_values()
+
+    def _survey(self, frame: Any, decision: Decision) -> None:
+        self.sight.add_to_survey(frame, self.games, decision)
+        if not self.sight.survey:
+            for choice in self.sight.choices():
+                log.info(choice)
+            self._begin(frame)
 
     def _begin(self, frame: Any) -> None:
         frames = self.sight.pack(frame, self.games)

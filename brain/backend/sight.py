@@ -1,6 +1,5 @@
 """From what a game shows to packed frames: just as it comes, or through the eyes."""
 
-import logging
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,8 +11,6 @@ from brain.errors import UserError
 from brain.eyes import Eyes, Survey, as_rgb
 from brain.replay import Decision
 from brain.settings import Settings
-
-log = logging.getLogger(__name__)
 
 
 def needs_eyes(given: Any, settings: Settings, games: int | None) -> bool:
@@ -61,8 +58,10 @@ class Sight:
         self.surveyed += len(decision.action)
         if self.survey.done:
             self.eyes, self.survey = self.survey.eyes(), None
-            for choice in self.eyes.choices():
-                log.info(choice)
+
+    def choices(self) -> list[str]:
+        """What the eyes have chosen, in one line each."""
+        return self.eyes.choices() if self.eyes else []
 
     def saved_eyes(self) -> dict[str, np.ndarray] | None:
         return self.eyes.export_state() if self.eyes else None

@@ -31,7 +31,7 @@ def run(call: Call, out: Path | None, seed: int | None, headless: bool, **given:
     results = evaluate(config, random_player(config), games, seed_for(Use.REPORTING, seed), steps)
 
     as_is = [f"The brain takes this game's frames as they are: {config.settings.frame_shape}."]
-    for line in sight.eyes.choices() if sight.eyes else as_is:
+    for line in sight.choices() or as_is:
         click.echo(line)
     click.echo(
         f"Random play scores {figure(results.scores.mean())}, as the mean of {games} episodes "
