@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_origin
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -205,7 +205,8 @@ def asked_for(
     """What the command line asks for, the later over the earlier."""
     options = script.games.Options
     assigned = dict(_assignment(text, options.FLAGS) for text in assignments)
-    layers = [options.as_edited(_read(file)) if file else {}, assigned, flags or {}]
+    from_file = options.as_edited(_lowered(_read(file), options)) if file else {}
+    layers = [from_file, _lowered(assigned, options), _lowered(flags or {}, options)]
     spelt_out = options.spelt_out
     asked = {k: v for layer in layers for k, v in spelt_out(layer).items() if v is not None}
     if recipe:
@@ -226,6 +227,13 @@ def _assignment(text: str, flags: Sequence[str]) -> tuple[str, Any]:
         with contextlib.suppress(tomllib.TOMLDecodeError):  # then it is a word
             return _key(name), tomllib.loads(f"value = {written}")["value"]
     return _key(name), value.strip("\"'")
+
+
+def _lowered(values: Mapping[str, Any], options: type[BaseModel]) -> dict[str, Any]:
+    """A word from a fixed list may be typed in any case."""
+    fields = Settings.model_fields | options.model_fields
+    words = {name for name, field in fields.items() if get_origin(field.annotation) is Literal}
+    return {k: v.lower() if k in words and isinstance(v, str) else v for k, v in values.items()}
 
 
 def _key(name: str) -> str:

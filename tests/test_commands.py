@@ -194,6 +194,7 @@ def test_a_set_of_rewards_can_be_named_in_a_file_that_settings_wrote(capsys):
         ("double=True", "double", True),
         ("gamma=.5", "gamma", 0.5),
         ("optimizer='adam'", "optimizer", "adam"),
+        ("difficulty=Hard", "difficulty", "hard"),
         ("gaps=100", "gaps", (100,)),
         ("gaps=[100,170]", "gaps", (100, 170)),
         ("frame_type=uint8", "frame_type", "uint8"),

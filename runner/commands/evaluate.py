@@ -32,7 +32,7 @@ def flags(script: Script) -> list[Flag]:
 def run(
     call: Call, games: int, seed: int | None, as_json: bool, max_steps: int | None, **given: Any
 ) -> None:
-    """Play greedy games, each to its end or its cap, and report."""
+    """Play greedy episodes, each to its end or its cap, and report."""
     max_score = given.pop("max_score", math.inf)
     del given["headless"]
     network, config, player = call.choice(given).open()

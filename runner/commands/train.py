@@ -110,15 +110,22 @@ def run(
             raise
 
     log.info("Saved at decision %s. Best evaluation: %s.", f"{brain.timeStep:,}", best)
+    _say_what_next(script, folder, brain, budget, config.training.budget)
+    return 128 + stops[0] if stops else 0
+
+
+def _say_what_next(
+    script: Script, folder: Path, brain: "BrainDQN", limit: float, budget: int
+) -> None:
+    finished = brain.timeStep >= limit
+    longer = ("--minutes", 1) if finished or brain.timeStep >= budget else ()
+    more = script.typed("--dir", folder, *longer)
     if doubts := brain.doubts.present():
-        look = script.typed("look")
-        console.say("\n".join(["Nothing could be learned.", *doubts, f"To see why: {look}"]))
-        return 128 + stops[0] if stops else 0
-    finished, has_budget = brain.timeStep >= budget, brain.timeStep < config.training.budget
-    more = script.typed("--dir", folder, *(() if has_budget and not finished else ("--minutes", 1)))
+        console.say("\n".join(["It has had nothing to learn from.", *doubts]))
+        console.say(f"To see why: {script.typed('look')}\nTo go on: {more}")
+        return
     console.say(("The run is finished. To train it further: " if finished else "To go on: ") + more)
     console.say(f"To see it play: {script.typed('watch', '--dir', folder)}")
-    return 128 + stops[0] if stops else 0
 
 
 def _train(
