@@ -13,8 +13,8 @@ SETTINGS = {  # for every game; the `settings` command explains each
     "epsilon_end": 0.01,
     "budget": 100_000,
     "log_every": 2000,
-    "eval_every": 20_000,
-    "eval_games": 8,
+    "eval_every": 25_000,
+    "eval_games": 20,  # with fewer, a lucky early network passes for the best
     "eval_steps": 500,
 }
 ATARI = {  # for every Atari game
