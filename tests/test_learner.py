@@ -255,6 +255,7 @@ def test_an_edit_of_the_loss_takes_effect(monkeypatch):
 
 def test_resnet18_fits_a_small_replay_and_acts_by_what_it_learned():
     seen = {"frame_shape": (16, 16, 3), "frame_type": "uint8", "stack_depth": 1}
+    seen |= {"optimizer": "adam", "learning_rate": 1e-3}  # as in the recipe
     learner = Learner(
         metadata(architecture="resnet18", dueling=False, ramp_updates=0, decay_updates=20, **seen)
     )
