@@ -63,8 +63,11 @@ class FastPath:
         width = self._conv.filters
         kernel = _rows(tf.reshape(self._conv.kernel, (-1, width)), tf.constant(self._kernel_rows))
         # What each word, and then each tile, would add to a patch from each of its four corners.
-        shares = tf.cast(words, tf.float32) @ tf.reshape(kernel, (*kernel.shape[:2], 4 * width))
-        if tiles.shape[0] > 1:
+        bits = tf.cast(words, tf.float32)
+        if tiles.shape[0] == 1:  # a tile is one word, and a plain product beats a batched one
+            shares = tf.squeeze(bits, 0) @ tf.reshape(kernel, (-1, 4 * width))
+        else:
+            shares = bits @ tf.reshape(kernel, (*kernel.shape[:2], 4 * width))
             shares = tf.reduce_sum(_rows(tf.reshape(shares, (-1, 4 * width)), tiles), axis=0)
         sums = tf.reduce_sum(_rows(tf.reshape(shares, (-1, width)), patches), axis=0)
         convolved = self._conv.activation(tf.nn.bias_add(sums, self._conv.bias))
