@@ -128,6 +128,14 @@ class BaseGames(abc.ABC):
     def picture(self, index: int = 0, progress: float = 1.0) -> np.ndarray:
         """One game as people see it, RGB and x first, `progress` of the way through its step."""
 
+    def seen_area(self, index: int = 0, progress: float = 1.0) -> tuple[float, ...] | None:
+        """Left, top, width and height of the part of `picture` that a frame shows. None is all."""
+        return None
+
+    def legend(self) -> dict[str, np.ndarray]:
+        """What the shapes in a frame mean, where one cannot tell: small frames, by name."""
+        return {}
+
     def steer(self, wish: int | None, held: Collection[str] = ()) -> tuple[int, int | None]:
         """From a person's last key and those still down: the action, and the wish that remains."""
         if wish is None and self.repeats_action:

@@ -10,6 +10,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 pytest.register_assert_rewrite("helpers")
 
+from helpers import PROGRAMS, TINY, command  # noqa: E402
+
 
 @pytest.fixture(autouse=True, scope="session")
 def _children_heed_signals():
@@ -36,3 +38,11 @@ def _elsewhere(tmp_path, monkeypatch):
     checkpointer = sys.modules.get("brain.checkpoint.checkpointer")
     for left_open in list(checkpointer._open.values()) if checkpointer else ():
         left_open.close(save=False)
+
+
+@pytest.fixture(scope="session", params=["flappy", "pacman"])
+def trained(request, tmp_path_factory):
+    program, folder = PROGRAMS[request.param], tmp_path_factory.mktemp("trained") / "run"
+    for steps in (160, 280):
+        assert command(program, "train", "--dir", folder, *TINY, "--steps", steps) == 0
+    return program, folder

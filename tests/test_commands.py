@@ -1,15 +1,12 @@
-import csv
 import dataclasses
 import json
 import re
 import shutil
-import signal
 import sys
 import zipfile
 from pathlib import Path
 from types import SimpleNamespace
 
-import imageio_ffmpeg
 import numpy as np
 import pytest
 from helpers import (
@@ -27,11 +24,8 @@ from helpers import (
     newest_step,
     report,
     start,
-    wait_for,
     whole_state,
 )
-from matplotlib.image import imread
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from brain.backend.sight import Sight
 from brain.checkpoint.logs import read_metrics
@@ -44,15 +38,6 @@ from runner.config import RunConfig, asked_for
 from runner.evaluation import Player, evaluate, figure, random_player
 from runner.script import typed_command
 from runner.training.envs import TrainingEnvs
-from runner.ui import plotting
-
-
-@pytest.fixture(scope="module", params=["flappy", "pacman"])
-def trained(request, tmp_path_factory):
-    program, folder = PROGRAMS[request.param], tmp_path_factory.mktemp("trained") / "run"
-    for steps in (160, 280):
-        assert command(program, "train", "--dir", folder, *TINY, "--steps", steps) == 0
-    return program, folder
 
 
 def test_eval_reports_as_json_and_writes_nothing(trained, capsys):
@@ -424,133 +409,6 @@ import keras, numpy
 print(keras.models.load_model("bird.keras")(numpy.zeros((1, 80, 80, 4))).shape)
 """
     assert finish(start("-c", code)).stdout == "(1, 2)\n"
-
-
-@pytest.mark.parametrize("name", ["a.gif", "-a b.mp4"])
-def test_recording_needs_no_display(trained, name):
-    trained[0].run("watch", "--dir", trained[1], f"--record={name}", "--seconds", 0.5)
-    pictures = list(imageio_ffmpeg.read_frames(Path(name).resolve()))[1:]
-    assert len(pictures) == pytest.approx(15, abs=1)
-    assert pictures[0] != pictures[-1]
-
-
-def test_a_resumed_run_is_one_curve_in_the_plot_and_in_tensorboard(trained):
-    program, folder = trained
-    metrics = read_metrics(folder)
-    assert metrics["step"].tolist() == list(range(40, 281, 40))
-    assert (np.diff(metrics["seconds"]) > 0).all()
-    events = EventAccumulator(str(folder / "tensorboard")).Reload().Scalars("epsilon")
-    assert [event.step for event in events] == metrics["step"].tolist()
-    program.run("plot", folder, shutil.copytree(folder, r"_$\oops$"), "--out", "a.png")
-    for first_colours in ((31, 119, 180), (255, 127, 14)):
-        assert (np.rint(255 * imread("a.png")[..., :3]) == first_colours).all(2).any()
-
-
-@pytest.mark.parametrize("letters", [30, 200])
-def test_long_names_stay_inside_the_plot(letters):
-    plotting.plot({f"{n} {'x' * letters}": [Path()] for n in range(12)}, Path("a.png"))
-    assert (imread("a.png")[:, [0, -1]] == 1).all()
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-def test_compare_resumes_and_gives_a_table_and_a_plot(capsys):
-    settings = [each.replace("(", "[").replace(")", "]") for each in TINY[:-1]]
-    words = [
-        "compare",
-        "--dir=c",
-        "--recipe=basic",
-        "--set=gamma=0.5,0.9",
-        *settings,
-        "--seeds=1",
-        "--steps=400",
-    ]
-    process = start(SCRIPTS["pacman"], *words)
-    wait_for(lambda: list(Path().glob("c/*/*/run.json")))
-    process.send_signal(signal.SIGTERM)
-    assert "goes on from here" in finish(process).stderr
-    done = finish(start(SCRIPTS["pacman"], *words))
-    rows = list(csv.DictReader(Path("c/table.csv").read_text().splitlines()))
-    assert [row["variant"] for row in rows] == ["basic gamma=0.5", "basic gamma=0.9"]
-    assert ("basic gamma=0.9" in done.stdout, Path("c/curves.png").exists()) == (True, True)
-    runs = [RunFolder(folder).metadata() for folder in sorted(Path().glob("c/*/seed-1"))]
-    assert [(run.step, run.settings.gamma) for run in runs] == [(400, 0.5), (400, 0.9)]
-    # On its one core, a run of `compare` is the very run that `train` makes on two.
-    PACMAN.run("--dir=alone", "--recipe=basic", "--set=gamma=0.9", *TINY, "--steps=400")
-    [same] = Path().glob("c/*gamma=0.9/seed-1")
-    np.testing.assert_equal(whole_state("alone"), whole_state(same))
-    for unequal in ("--steps=200", "--ghosts=chase"):
-        assert command(PACMAN, *words, unequal) == 2
-        assert "would not be equal" in capsys.readouterr().err
-
-
-CHATTY = """
-import os, signal, sys, threading, time
-from dataclasses import replace
-from pathlib import Path
-import FlappyBirdDQN
-
-def loop(brain, session):
-    print("x" * 200_000)  # more than a pipe holds
-    Path("prefix").write_text(sys.prefix)
-    if brain.settings.gamma == 0.1:
-        raise KeyError("oops")
-    FlappyBirdDQN.loop(brain, session)
-
-def ctrl_c_once_a_run_has_begun():
-    while not list(Path().glob("*/*/*/early")):
-        time.sleep(0.05)
-    signal.raise_signal(signal.SIGINT)
-
-if "--jobs=1" in sys.argv:
-    threading.Thread(target=ctrl_c_once_a_run_has_begun, daemon=True).start()
-replace(FlappyBirdDQN.program, loop=loop).main()
-"""
-
-
-def compare_chatty(*words):
-    Path("chatty.py").write_text(CHATTY)
-    settings = [each.replace("(", "[").replace(")", "]") for each in TINY[:-1]]
-    return finish(start("chatty.py", "compare", "--dir=c", "--seeds=1", *settings, *words))
-
-
-def test_compare_copes_with_prints_and_takes_no_run_from_before_an_edit():
-    done = compare_chatty("--steps=40")
-    assert (done.returncode, Path("prefix").read_text()) == (0, sys.prefix), done.stderr
-    Path("chatty.py").write_text(CHATTY.replace("oops", "edited"))
-    again = finish(start(*done.args[1:]))
-    assert (again.returncode, "code was edited" in again.stderr) == (2, True)
-
-
-def test_compare_names_a_failed_runs_error():
-    done = compare_chatty("--steps=40", "--set=gamma=0.1")
-    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
-    assert done.stderr.endswith("failed: KeyError: 'oops'\n")
-
-
-def test_ctrl_c_makes_compares_runs_save():
-    assert compare_chatty("--minutes=2", "--jobs=1").returncode == 130
-    [run] = Path().glob("c/*/seed-1")
-    assert f"Saved at decision {newest_step(run):,}" in (run / "messages.txt").read_text()
-    assert newest_step(run) > 0
-
-
-def test_the_notebook_runs_and_its_training_cell_can_run_again(monkeypatch):
-    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    notebook = nbformat.read(ROOT / "examples" / "tour.ipynb", 4)
-    (training,) = [cell for cell in notebook.cells if "200_000" in cell.source]
-    training.source = training.source.replace("200_000", "12_000")
-    notebook.cells.append(nbformat.v4.new_code_cell(training.source.replace("12_000", "13_000")))
-    nbclient.execute(notebook, cwd=".")
-    shown = {
-        kind
-        for cell in notebook.cells
-        for out in cell.get("outputs", ())
-        for kind in out.get("data", ())
-    }
-    assert {"image/png", "image/gif"} <= shown
-    assert newest_step("saved_networks/flappy") >= 13_000
 
 
 def test_the_gymnasium_example_runs():

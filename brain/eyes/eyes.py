@@ -31,11 +31,18 @@ class Eyes:
         check_same_size(screens, self.backdrop)
         return _packed(np.array([self._frame(screen) for screen in screens]), self.planes)
 
-    def _frame(self, screen: np.ndarray) -> np.ndarray:
+    def cells(self, screen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where each row, and each column, of one screen lies in its frame: see `cells_along`."""
+        return self._read(screen)[2:]
+
+    def _read(self, screen: np.ndarray) -> tuple[np.ndarray, tuple, np.ndarray, np.ndarray]:
         boxes = find_boxes(numbered(screen), self.backdrop, self._plain_backdrop)
         y, x = self.player.locate(boxes) if self.player else (0.0, 0.0)
         rows = view.cells_along(self.rulers[0], screen.shape[0], y)
-        columns = view.cells_along(self.rulers[1], screen.shape[1], x)
+        return boxes, (y, x), rows, view.cells_along(self.rulers[1], screen.shape[1], x)
+
+    def _frame(self, screen: np.ndarray) -> np.ndarray:
+        boxes, (y, x), rows, columns = self._read(screen)
         frame = view.paint(boxes, rows, columns, self.inks, palette.PALETTES[self.planes].rim)
         for edge, place, ruler, length in zip(
             (frame.T, frame), (y, x), self.rulers, screen.shape, strict=False

@@ -25,6 +25,15 @@ _ROWS = [[list(shape) for shape in line.split()] for line in _ART.strip().splitl
 SHAPES = np.where(np.array(_ROWS) == "#", 255, 0).transpose(1, 2, 0).astype(np.uint8, order="C")
 DOT, PACMAN, SCARED, GHOST = 2, 4, 5, 6  # the first four shapes are numbered as cells are
 HARMLESS, RECOVERING, HUNTING = range(3)  # a recovering ghost is drawn as a hunter with a dot
+LEGEND = {
+    "Pac-Man": SHAPES[PACMAN],
+    "wall": SHAPES[WALL],
+    "pellet": SHAPES[PELLET],
+    "capsule": SHAPES[CAPSULE],
+    "ghost, going left": SHAPES[GHOST],
+    "ghost, going up": SHAPES[GHOST + 2],
+    "scared ghost": SHAPES[SCARED],
+}
 
 
 @compiled(nogil=True)

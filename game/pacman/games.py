@@ -160,6 +160,20 @@ class Games(BaseGames):
         own = cells[: game["width"], : game["height"]]  # a random maze fills a part of its array
         return scenery.picture(own, self._actors(index), progress, cells.shape)
 
+    def seen_area(self, index: int = 0, progress: float = 1.0) -> tuple[float, ...] | None:
+        if self.options.view != "camera":
+            return None
+        from game.pacman.scenery import CELL
+
+        game, pacman = self.state["game"][index], self.state["actors"][index, 0]
+        margin = (np.array(self.state["cells"].shape[1:]) - (game["width"], game["height"])) / 2
+        last, now = np.array([[pacman["last_x"], pacman["last_y"]], [pacman["x"], pacman["y"]]])
+        corner = margin + last + progress * (now - last) - camera.CENTRE
+        return *(CELL * corner).tolist(), CELL * camera.VIEW, CELL * camera.VIEW
+
+    def legend(self) -> dict[str, np.ndarray]:
+        return camera.LEGEND if self.options.view == "camera" else {}
+
     def steer(self, wish: int | None, held: Collection[str] = ()) -> tuple[int, int | None]:
         """He keeps going, and takes the turn that was asked for as soon as there is one."""
         cells, pacman = self.state["cells"][0], self.state["actors"][0, 0]
