@@ -13,14 +13,25 @@ FLAGS = (
     click.argument("runs", nargs=-1, type=FOLDER),
     click.option("--dir", "folders", type=FOLDER, multiple=True, help="A run; may be repeated."),
     click.option("--out", type=Output(".png", ".svg", ".pdf"), default="curves.png"),
+    click.option("--all", "everything", is_flag=True, help="Draw every logged figure."),
 )
 
 
-def run(call: Call, runs: Sequence[Path], folders: Sequence[Path], out: Path, **given: Any) -> None:
-    """Draw the learning curves of one run, or of several in one figure."""
-    from runner.ui.plotting import plot_runs
+def run(
+    call: Call,
+    runs: Sequence[Path],
+    folders: Sequence[Path],
+    out: Path,
+    everything: bool,
+    **given: Any,
+) -> None:
+    """Draw the learning curve of one run, of several, or of a folder of `compare`."""
+    from runner.ui.measure import TITLES
+    from runner.ui.plotting import plot
+    from runner.ui.runs import grouped
 
-    plot_runs([*folders, *runs] or [call.choice(given).run_folder().path], out)
+    groups = grouped([*folders, *runs] or [call.choice(given).run_folder().path])
+    plot(groups, out, list(TITLES) if everything else ())
     click.echo(out)
 
 

@@ -1,0 +1,54 @@
+"""What a run's curve shows: a column of metrics.csv, as the run's measure.json describes it."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError, field_validator
+
+from brain import UserError
+
+TITLES = {
+    "eval_wins": "share won in evaluation",
+    "eval_score": "score in evaluation",
+    "train_score": "score in training",
+    "loss": "loss",
+    "mean_q": "mean Q",
+    "epsilon": "epsilon",
+}
+ENDLESS = "never dies"  # what a score of infinity means
+
+
+class Measure(BaseModel):
+    name: str
+    column: str
+    random: float | None = None  # what random play gets
+    log: bool = False
+
+    @field_validator("column")
+    @classmethod
+    def _known(cls, column: str) -> str:
+        if column not in TITLES:
+            raise ValueError(f"it must be one of {', '.join(TITLES)}")
+        return column
+
+    @classmethod
+    def plain(cls, column: str) -> "Measure":
+        return cls(name=TITLES[column], column=column)
+
+    @classmethod
+    def of_run(cls, folder: Path) -> "Measure | None":
+        """Older runs have none, and neither has a loop of one's own."""
+        file = folder / "measure.json"
+        try:
+            return cls.model_validate_json(file.read_bytes()) if file.exists() else None
+        except ValidationError as error:
+            first = error.errors()[0]
+            what = ": ".join([*map(str, first["loc"]), first["msg"]])
+            raise UserError(f"{file} is damaged ({what}). Mend it or delete it.") from None
+
+    @property
+    def title(self) -> str:
+        return self.name[:1].upper() + self.name[1:]
+
+    @property
+    def is_share(self) -> bool:
+        return self.column == "eval_wins"
