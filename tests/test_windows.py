@@ -55,8 +55,12 @@ def look():
     return ImageGrab.grab(xdisplay=os.environ["DISPLAY"]).tobytes()
 
 
+def xdotool(*words):
+    return subprocess.check_output(["xdotool", *words], text=True)
+
+
 def press(key):
-    subprocess.run(["xdotool", "mousemove", "640", "360", "key", key], check=True)
+    xdotool("mousemove", "640", "360", "key", key)
 
 
 def opened(game, *arguments):
@@ -92,8 +96,16 @@ def test_a_person_can_play_and_restart(game):
     restarted = stillness()
     # Only the best score, in the header, may differ from the picture before the first key.
     first, again = (np.frombuffer(each, np.uint8).reshape(720, -1) for each in (waiting, restarted))
-    top = np.flatnonzero(first.any(axis=1))[0] + HEADER
+    top = np.flatnonzero(first.any(axis=1))[0] + 2 * HEADER
     assert (first[top:] == again[top:]).all()
+
+    def colours_at_the_bottom():
+        return len(set(look()[-len(waiting) // 12 :]))
+
+    assert colours_at_the_bottom() == 1
+    window = xdotool("getmouselocation").rpartition(":")[2].strip()
+    xdotool("windowmove", window, "0", "0", "windowsize", window, "1280", "720")
+    wait_for(lambda: colours_at_the_bottom() > 20, 30)  # the keys' names have moved down there
     press("Escape")
     assert finish(process, 30).stdout.startswith("Best score: 0") == (game == "flappy")
 

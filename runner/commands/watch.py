@@ -13,21 +13,28 @@ from runner.commands.flags import HEADLESS, NETWORK, SEED, Amount, Output
 FLAGS = (
     option("--record", type=Output(".gif", ".mp4"), help="Write a .gif or .mp4; no window."),
     option("--seconds", type=Amount(), help="For how long. A recording's default is 10."),
+    option("--saliency", is_flag=True, help="Light up what sways the Q-values, as S does."),
 )
 
 
 def run(
-    call: Call, record: Path | None, seconds: float | None, seed: int | None, **given: Any
+    call: Call,
+    record: Path | None,
+    seconds: float | None,
+    seed: int | None,
+    saliency: bool,
+    **given: Any,
 ) -> None:
     """Show the network playing, with what it sees and what it expects."""
-    from runner.ui import watching
+    from runner.ui import notebook, watching
 
-    if given.pop("headless") and not record:
+    headless = given.pop("headless")
+    if record or notebook.is_running():
+        watching.record(call.choice(given), record, seconds or 10, seed, saliency)
+    elif headless:
         raise UserError("With --headless there is nothing to watch. Add --record FILE.gif.")
-    if record:
-        watching.record(call.choice(given), record, seconds or 10, seed)
     else:
-        watching.watch(call.choice(given), seconds or math.inf, seed)
+        watching.watch(call.choice(given), seconds or math.inf, seed, saliency)
 
 
 COMMAND = Command("watch", run, lambda _: [*NETWORK, SEED, HEADLESS, *FLAGS])

@@ -8,41 +8,56 @@ from brain import BrainDQN
 from brain.checkpoint import logs
 from runner.config import RunConfig
 from runner.evaluation import Player
-from runner.ui import window
+from runner.ui import notebook, window
+from runner.ui.measure import Measure
 from runner.ui.panels import Screen
 from runner.ui.viewer import NetworkViewer
 
-PICTURE_SECONDS, CURVE_SECONDS = 1 / 30, 1.0
+PICTURE_SECONDS, LONGEST_PICTURE_SECONDS, CURVE_SECONDS = 1 / 30, 0.125, 1.0
+DRAWING_SHARE = 0.07  # of the time: a larger window gets fewer pictures, not more of training's
+KEYS = window.KEYS | {"Esc": "save and stop"}
 
 
-@contextlib.contextmanager
-def live_window(config: RunConfig, brain: BrainDQN, headless: bool) -> Iterator[Callable[[], bool]]:
-    """Yields a function to call often, which redraws when due and says if the window was closed.
+def live_window(
+    config: RunConfig, brain: BrainDQN, headless: bool
+) -> contextlib.AbstractContextManager[Callable[[], bool]]:
+    """Gives a function to call often, which redraws when due and says if the window was closed.
 
     The game on show is one of its own, and the network is only read, so no result changes.
     """
+    if notebook.is_running():
+        return notebook.live_curve(brain.checkpointer.folder.path)
     if headless or not window.has_display():
-        yield lambda: False
-        return
+        return contextlib.nullcontext(lambda: False)
+    return _window(config, brain)
+
+
+@contextlib.contextmanager
+def _window(config: RunConfig, brain: BrainDQN) -> Iterator[Callable[[], bool]]:
     viewer = NetworkViewer(config.plain(), None, Player(brain.sight, brain.learner.average))
-    screen = Screen(
-        viewer, ["Training runs far faster than this. Esc, or closing, saves and stops."]
-    )
-    drawn_at, next_curve = time.monotonic(), 0.0
+    screen = Screen(viewer, KEYS | {"": "Training runs far faster."})
+    folder = brain.checkpointer.folder.path
+    measure = Measure.of_run(folder) or Measure.plain("eval_score")
+    drawn_at, pause, next_curve = time.monotonic(), PICTURE_SECONDS, 0.0
 
     def refresh() -> bool:
-        nonlocal drawn_at, next_curve
+        nonlocal drawn_at, pause, next_curve
         now = time.monotonic()
-        if now - drawn_at >= PICTURE_SECONDS:
-            view.pressed()
-            viewer.advance(min(now - drawn_at, 0.1))
-            drawn_at, whole = now, now >= next_curve
-            if whole:
-                screen.draw_background(view.surface, f"Training: decision {brain.timeStep:,}")
-                screen.draw_curves(view.surface, logs.read_metrics(brain.checkpointer.folder.path))
-                next_curve = now + CURVE_SECONDS + min(20 * (time.monotonic() - now), 4)
-            game = screen.draw_game(view.surface)
-            view.show(None if whole else game)
+        if now - drawn_at < pause:
+            return view.closed
+        view.pressed()
+        viewer.advance(min(now - drawn_at, 2 * pause))
+        drawn_at, canvas = now, view.canvas()
+        if view.needs_repaint or now >= next_curve:
+            screen.draw_background(canvas, f"Training: decision {brain.timeStep:,}")
+            screen.draw_curves(canvas, logs.read_metrics(folder), measure)
+            screen.draw_game(canvas)
+            view.show()
+            next_curve = now + CURVE_SECONDS + min(40 * (time.monotonic() - now), 4)
+        else:
+            view.show(screen.draw_game(canvas))
+            affordable = (time.monotonic() - now) / DRAWING_SHARE
+            pause = min(max(affordable, PICTURE_SECONDS), LONGEST_PICTURE_SECONDS)
         return view.closed
 
     with window.opened(f"{config.script.name}: training", screen.size) as view:

@@ -1,167 +1,177 @@
 """What the windows and the recordings look like: the game on the left, a panel on the right."""
 
-import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-import cv2
 import numpy as np
 import pygame
+from pygame import Rect
 
-from brain import Settings, frames
 from runner.evaluation import figure
+from runner.ui import saliency
+from runner.ui.canvas import BACK, BLUE, GOLD, GREY, TEXT, Canvas, flow, text_width
+from runner.ui.measure import ENDLESS, Measure
+from runner.ui.pictures import frame_picture, outlined
 from runner.ui.viewer import NetworkViewer, Viewer
 
-BACK, WHITE, GREY, GOLD, BLUE = "#171a26", "#f0f2f7", "#949bb0", "#ffc83c", "#5a9be6"
-CHOSEN, OTHER = "#a87a10", "#2c4f7c"
-# One for each mix of up to four planes. The first two are a plain binary frame's.
-INKS = """000000 ebebeb e6553c 46aaf0 50c864 f0c83c b478e6 f08cbe 5a6478 3cd2c8 f0963c a0dc50 8c5a3c
-    3c5ad2 c83c8c 969696"""
-MARGIN, HEADER, LINE, PANEL, TILE = 16, 44, 20, 328, 160
-LARGEST_GAME, LEAST_HEIGHT = (720, 512), 456
-
-
-@functools.cache
-def _font(size: int) -> pygame.font.Font:
-    pygame.font.init()
-    return pygame.font.Font(None, size)
-
-
-def write(
-    canvas: pygame.Surface, text: str, size: int = 20, colour: str = GREY, **place: Sequence[float]
-) -> None:
-    image = _font(size).render(text, True, colour)
-    canvas.blit(image, image.get_rect(**place))
+CHOSEN, OTHER = ("#94690a", "#4d3a10"), ("#2c4f7c", "#242a3d")  # a bar, and the track behind it
+MARGIN, HEADER, LINE, BODY, PANEL, TILE, GAP = 16, 52, 28, 448, 348, 80, 6
+WIDEST_GAME, WIDEST_ALONE, LEAST_WIDTH = 560, 880, 300
+Legend = Mapping[str, np.ndarray]
 
 
 class Screen:
-    def __init__(self, viewer: Viewer, footer: Sequence[str] = (), panel: bool = True) -> None:
-        self._viewer, self._footer = viewer, footer
-        shape = np.array(viewer.picture().shape[:2])
-        width, height = (shape * min(LARGEST_GAME / shape)).astype(int).tolist()
-        tall = max(height, LEAST_HEIGHT if panel else 0)
-        self.game = pygame.Rect(MARGIN, HEADER + (tall - height) // 2, width, height)
-        self.panel = pygame.Rect(self.game.right + MARGIN, HEADER, PANEL, tall)
-        across = (self.panel.right if panel else self.game.right) + MARGIN
-        down = self.panel.bottom + MARGIN + LINE * len(footer)
+    """`keys` says what each key does. With `legend`, the game's is drawn under it."""
+
+    def __init__(
+        self, viewer: Viewer, keys: Mapping[str, str], panel: bool = True, legend: bool = False
+    ) -> None:
+        self._viewer, self._keys = viewer, keys
+        self._legend = viewer.games.legend() if legend else {}
+        below = legend_height(self._legend, WIDEST_GAME)
+        room = Rect(0, 0, WIDEST_GAME if panel else WIDEST_ALONE, BODY - below)
+        self.game = Rect(0, 0, *viewer.picture().shape[:2]).fit(room)
+        column = WIDEST_GAME if below else max(self.game.width, LEAST_WIDTH)
+        self._column = Rect(MARGIN, HEADER, column, BODY)
+        self.game.center = self._column.centerx, HEADER + room.centery
+        self.panel = Rect(self._column.right + 24, HEADER, PANEL, BODY)
+
+        across = (self.panel if panel else self._column).right + MARGIN
+        widths = (text_width(key + meaning) + 8 for key, meaning in keys.items())
+        self._key_places = flow(widths, across - 2 * MARGIN, LINE)
+        down = self.panel.bottom + (self._key_places[-1][1] + 40 if keys else MARGIN)
         self.size = across + across % 2, down + down % 2  # video wants even sides
 
-    def draw_background(self, canvas: pygame.Surface, status: str = "") -> None:
-        canvas.fill(BACK)
-        write(canvas, status, midleft=(self.panel.left, HEADER // 2))
-        for number, line in enumerate(self._footer):
-            write(canvas, line, topleft=(MARGIN, self.panel.bottom + 12 + LINE * number))
+    def draw_background(self, canvas: Canvas, status: str = "") -> None:
+        canvas.surface.fill(BACK)
+        canvas.write(status, 26, room=PANEL, midleft=(self.panel.left, HEADER // 2))
+        for (key, meaning), (x, y) in zip(self._keys.items(), self._key_places, strict=True):
+            x, y = MARGIN + x, self.panel.bottom + 21 + y
+            canvas.write(key, colour=GOLD, midleft=(x, y))
+            canvas.write(meaning, midleft=(x + text_width(key) + 8, y))
+        draw_legend(canvas, self._legend, Rect(MARGIN, self.game.bottom, WIDEST_GAME, 0))
 
-    def draw_game(self, canvas: pygame.Surface, hint: str = "") -> pygame.Rect:
-        """Returns the part of the canvas that it drew on."""
-        viewer, header = self._viewer, pygame.Rect(MARGIN, 0, self.game.width, HEADER)
-        draw_pixels(canvas, viewer.picture(), self.game, smooth=True)
+    def draw_game(self, canvas: Canvas, hint: str = "", heat: np.ndarray | None = None) -> Rect:
+        """Returns the pixels that it drew on."""
+        viewer, header = self._viewer, Rect(MARGIN, 0, self._column.width, HEADER)
+        picture = viewer.picture()
+        if isinstance(viewer, NetworkViewer):
+            if heat is not None and not viewer.ending:
+                on_game = saliency.heat_of_picture(heat, viewer.games, viewer.sight.eyes)
+                picture = saliency.lit(picture, on_game)
+            picture = outlined(picture, viewer.games.seen_area(0, viewer.shown_progress))
+        canvas.picture(picture, self.game)
         canvas.fill(BACK, header)
-        write(canvas, f"Score {viewer.score:,g}", 32, WHITE, midleft=header.midleft)
-        write(canvas, f"Best {viewer.best:,g}", 24, midright=header.midright)
+        room = header.width // 5
+        canvas.write(f"Score {viewer.score:,g}", 38, room=3 * room - 8, midleft=header.midleft)
+        canvas.write(f"Best {viewer.best:,g}", 28, room=2 * room, midright=header.midright)
         if viewer.ending or hint:
-            banner = pygame.Rect(
-                self.game.left, self.game.top + self.game.height // 6, header.width, 72
-            )
-            canvas.fill((70, 70, 70), banner, pygame.BLEND_MULT)
-            title_y = banner.top + (26 if hint else 36)
-            write(canvas, viewer.ending or "Ready?", 40, GOLD, center=(banner.centerx, title_y))
-            write(canvas, hint, 22, WHITE, center=(banner.centerx, banner.top + 54))
-        return header.union(self.game)
+            banner = Rect(self.game.left, 0, self.game.width, 80 if hint else 56)
+            banner.centery = self.game.top + self.game.height // 4
+            banner.clamp_ip(self.game)
+            canvas.fill("#383838", banner, pygame.BLEND_MULT)
+            x, y, room = *banner.midtop, banner.width - 8
+            canvas.write(viewer.ending or "Ready?", 46, GOLD, room, center=(x, y + 29))
+            canvas.write(hint, 26, room=room, center=(x, y + 61))
+        return canvas.area(header.union(self.game))
 
     def draw_brain(
-        self, canvas: pygame.Surface, viewer: NetworkViewer, saliency: bool = False
+        self, canvas: Canvas, viewer: NetworkViewer, heat: np.ndarray | None = None
     ) -> None:
-        """The last four frames, and a bar for each action's Q-value."""
-        title = "Red: what sways this decision" if saliency else "What the brain sees, oldest first"
-        write(canvas, title, topleft=self.panel.topleft)
-        for number, pixels in enumerate(_brain_pictures(viewer, saliency)[-4:]):
-            row, column = divmod(number, 2)
-            tile = pygame.Rect(0, 0, TILE, TILE).move(column * (TILE + 8), LINE + row * (TILE + 8))
-            draw_pixels(canvas, pixels, tile.move(self.panel.topleft), smooth=False)
+        """The newest frame, beside up to three before it, and a bar for each action's Q-value."""
+        actor, x_first = viewer.actor, viewer.games.x_first
+        *older, newest = (frame_picture(f, actor.settings, x_first) for f in actor.stacks()[0, -4:])
+        title = "What it sees: before, and now" if older else "What it sees"
+        if heat is not None:
+            title = "Pink: what sways its Q-values"
+            newest = saliency.lit(newest, heat if x_first else heat.T)
+        canvas.write(title, topleft=self.panel.topleft)
+        left, top, side = self.panel.left, self.panel.top + LINE, 3 * TILE + 2 * GAP
+        for row, pixels in enumerate(older):
+            canvas.picture(pixels, Rect(left, top + row * (TILE + GAP), TILE, TILE), framed=True)
+        width = side if older else PANEL
+        canvas.picture(newest, Rect(self.panel.right - width, top, width, side), framed=True)
+        top += side + 14
+        _draw_q_values(canvas, viewer, Rect(left, top, PANEL, self.panel.bottom - top))
 
-        q_values = np.array(viewer.actor.q_function.in_game_units(viewer.actor.q_values()[0]))
-        top = self.panel.top + 2 * (TILE + 8) + LINE
-        write(canvas, "Q-values: the reward that it expects", topleft=(self.panel.left, top))
-        columns = 1 if len(q_values) <= 4 else 2 if len(q_values) <= 8 else 3
-        rows = -(-len(q_values) // columns)
-        width, height = PANEL // columns, min(26, (self.panel.bottom - top - LINE) // rows)
-        low, high = (
-            min(0, *q_values.tolist()),
-            max(viewer.actor.q_function.reward_unit, *q_values.tolist()),
-        )
-        for action, (name, value) in enumerate(
-            zip(viewer.games.action_names, q_values, strict=True)
-        ):
-            column, row = divmod(action, rows)
-            box = pygame.Rect(column * width, LINE + row * height, width - 6, height - 2)
-            box.move_ip(self.panel.left, top)
-            start, end = sorted(box.width * (x - low) / (high - low) for x in (0, float(value)))
-            bar = box.left + start, box.top, max(end - start, 1), box.height
-            canvas.fill(CHOSEN if action == q_values.argmax() else OTHER, bar)
-            size = min(20, height + 2)
-            write(canvas, name[:12], size, WHITE, midleft=box.move(2, 0).midleft)
-            write(canvas, figure(value), size, WHITE, midright=box.midright)
-
-    def draw_curves(self, canvas: pygame.Surface, metrics: dict[str, np.ndarray]) -> None:
-        half = self.panel.height // 2
-        charts = (
-            ("eval_score", "Score in evaluation, with no exploration", GOLD),
-            ("train_score", "Score in training, with random moves", BLUE),
-        )
-        for number, (column, title, colour) in enumerate(charts):
-            box = pygame.Rect(self.panel.left, self.panel.top + number * half, PANEL, half)
-            write(canvas, title, 20, colour, topleft=box.topleft)
-            box = pygame.Rect(box.left + 40, box.top + 28, PANEL - 44, half - 60)
-            pygame.draw.lines(canvas, GREY, False, [box.topleft, box.bottomleft, box.bottomright])
-            known = np.isfinite(metrics[column])
-            if not known.any():
-                continue
-            steps, scores = metrics["step"][known], metrics[column][known]
-            low, high, last = min(0, scores.min()), max(1, scores.max()), metrics["step"].max()
-            xs = box.left + box.width * steps / last
-            points = np.column_stack([xs, box.bottom - box.height * (scores - low) / (high - low)])
-            pygame.draw.lines(canvas, colour, False, [points[0].tolist(), *points.tolist()], 2)
-            pygame.draw.circle(canvas, colour, points[-1].tolist(), 4)
-            write(canvas, f"{high:,.0f}", midright=(box.left - 6, box.top))
-            write(canvas, f"{low:,.0f}", midright=(box.left - 6, box.bottom))
-            write(canvas, f"{last:,.0f} decisions", topright=(box.right, box.bottom + 5))
+    def draw_curves(
+        self, canvas: Canvas, metrics: Mapping[str, np.ndarray], measure: Measure
+    ) -> None:
+        upper = Rect(self.panel.topleft, (PANEL, BODY * 4 // 7))
+        lower = Rect(upper.bottomleft, (PANEL, BODY - upper.height))
+        _draw_chart(canvas, Rect(upper.topleft, (PANEL, upper.height - 14)), metrics, measure, GOLD)
+        exploring = Measure(name="score in training, with random moves", column="train_score")
+        _draw_chart(canvas, lower, metrics, exploring, BLUE)
 
 
-def draw_pixels(
-    canvas: pygame.Surface, pixels: np.ndarray, place: pygame.Rect, smooth: bool
+def _legend_places(legend: Legend, room: int) -> list[tuple[int, int]]:
+    return flow((LINE + 4 + text_width(name) for name in legend), room, LINE + 4)
+
+
+def legend_height(legend: Legend, room: int) -> int:
+    return _legend_places(legend, room)[-1][1] + LINE + 12 if legend else 0
+
+
+def draw_legend(canvas: Canvas, legend: Legend, box: Rect) -> None:
+    for (name, shape), (x, y) in zip(legend.items(), _legend_places(legend, box.w), strict=True):
+        icon = Rect(box.left + x, box.top + y + 14, 24, 24)
+        canvas.picture(np.dstack([np.pad(shape, 1)] * 3), icon)
+        canvas.write(name, midleft=(icon.right + 6, icon.centery))
+
+
+def _draw_q_values(canvas: Canvas, viewer: NetworkViewer, box: Rect) -> None:
+    canvas.write("Q-values: the reward that it expects", topleft=box.topleft)
+    q_function = viewer.actor.q_function
+    values: Sequence[float] = np.array(
+        q_function.in_game_units(viewer.actor.q_values()[0])
+    ).tolist()
+    columns = 1 if len(values) <= 4 else 2 if len(values) <= 10 else 3
+    rows = -(-len(values) // columns)
+    width, height = (box.width + 4) // columns, min(48, (box.height - LINE + 4) // rows)
+    low, high = min(0, *values), max(q_function.reward_unit, *values)
+    size = min(30 if columns == 1 else 22, height - 2)
+    for action, (name, value) in enumerate(zip(viewer.games.action_names, values, strict=True)):
+        column, row = divmod(action, rows)
+        cell = Rect(box.left + column * width, box.top + LINE + row * height, width - 4, height - 3)
+        start, end = sorted(cell.width * (x - low) / (high - low) for x in (0, value))
+        colour, track = CHOSEN if action == np.argmax(values) else OTHER
+        canvas.fill(track, cell)
+        bar = Rect(cell.left + start, cell.top, max(end - start, 2), cell.height)
+        canvas.fill(colour, bar)
+        inner, number = cell.inflate(-10, 0), figure(value)
+        canvas.write(name, size, room=inner.w - text_width(number, size) - 4, midleft=inner.midleft)
+        canvas.write(number, size, midright=inner.midright)
+
+
+def _draw_chart(
+    canvas: Canvas, box: Rect, metrics: Mapping[str, np.ndarray], measure: Measure, colour: str
 ) -> None:
-    """As large as fits in `place`."""
-    place = pygame.Rect(0, 0, *pixels.shape[:2]).fit(place)
-    if pixels.shape[:2] != place.size:
-        how = cv2.INTER_LINEAR if smooth and 2 * len(pixels) > place.width else cv2.INTER_NEAREST
-        if not smooth and len(pixels) > place.width:
-            how = cv2.INTER_AREA
-        pixels = cv2.resize(pixels, (place.height, place.width), interpolation=how)
-    pygame.surfarray.blit_array(canvas.subsurface(place), pixels)
+    canvas.write(measure.title, TEXT, colour, box.width, topleft=box.topleft)
+    box = Rect(box.left + 52, box.top + 36, box.width - 58, box.height - 64)
+    canvas.line(GREY, [box.topleft, box.bottomleft, box.bottomright])
+    known = ~np.isnan(metrics[measure.column])
+    if not known.any():
+        canvas.write("None yet", colour=GREY, center=box.center)
+        return
+    steps, scores = metrics["step"][known], metrics[measure.column][known]
+    shown = np.append(scores[np.isfinite(scores)], [0, 1, measure.random or 0])
+    low, high, last = shown.min(), shown.max(), max(metrics["step"].max(), 1)
 
+    def height_of(values: np.ndarray | float) -> np.ndarray:
+        scale = np.arcsinh if measure.log else np.asarray  # like a logarithm, but it has a zero
+        share = (scale(np.clip(values, low, high)) - scale(low)) / (scale(high) - scale(low))
+        return box.bottom - box.height * share
 
-def frame_picture(packed: np.ndarray, settings: Settings, x_first: bool) -> np.ndarray:
-    """One packed frame as RGB, x first."""
-    frame = frames.unpack(packed[None, None], settings.model_copy(update={"stack_depth": 1}))[0]
-    if settings.frame_type == "binary":
-        inks = np.frombuffer(bytes.fromhex("".join(INKS.split())), np.uint8).reshape(-1, 3)
-        mixes = frame[..., :16] @ 2 ** np.arange(min(frame.shape[-1], 16))
-        frame = inks[np.where(mixes, (mixes - 1) % 15 + 1, 0)]
-    elif frame.shape[-1] != 3:
-        frame = frame[..., :1].repeat(3, axis=-1)
-    return frame if x_first else frame.swapaxes(0, 1)
-
-
-def _brain_pictures(viewer: NetworkViewer, saliency: bool) -> list[np.ndarray]:
-    actor, x_first = viewer.actor, viewer.games.x_first
-    stacks = actor.stacks()
-    pictures = [frame_picture(frame, actor.settings, x_first) for frame in stacks[0]]
-    if not saliency:
-        return pictures
-    heat = actor.q_function.saliency(stacks)[0]
-    heat = (heat if x_first else heat.swapaxes(0, 1)) / (heat.max() or 1)
-    shares = (glow.max(axis=-1, keepdims=True) for glow in np.split(heat, len(pictures), -1))
-    return [
-        (0.6 * picture * (1 - share) + share * (255, 40, 20)).astype(np.uint8)
-        for picture, share in zip(pictures, shares, strict=True)
-    ]
+    if measure.random is not None:
+        y = float(height_of(measure.random))
+        for x in range(box.left, box.right - 6, 12):
+            canvas.line(GREY, [(x, y), (x + 6, y)])
+        canvas.write("random play", 22, GREY, bottomright=(box.right, y - 3))
+    points = np.column_stack([box.left + box.width * steps / last, height_of(scores)])
+    canvas.line(colour, [points[0], *points], 3)
+    canvas.dot(colour, points[-1], 5)
+    if np.isinf(scores[-1]):
+        canvas.write(ENDLESS, colour=colour, topright=(box.right - 12, box.top + 10))
+    for value, y in ((high, box.top), (low, box.bottom)):
+        label = f"{value:.0%}" if measure.is_share else f"{value:,.0f}"
+        canvas.write(label, room=46, midright=(box.left - 6, y))
+    canvas.write(f"{last:,.0f} decisions", topright=(box.right, box.bottom + 8))

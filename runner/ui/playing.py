@@ -12,12 +12,12 @@ def play(config: RunConfig, seed: int | None) -> None:
     window.need_display("Run it on a desktop.")
     viewer, clock, started = Viewer(config, seed), pygame.time.Clock(), False
     games = viewer.games
-    keys_for = [
-        f"{' / '.join(key.title() for key, meant in games.keys.items() if meant == action)}: {name}"
+    keys_for = {
+        " / ".join(key.title() for key, meant in games.keys.items() if meant == action): name
         for action, name in enumerate(games.action_names)
         if action in games.keys.values()
-    ]
-    screen = Screen(viewer, ["     ".join(keys_for), "R: restart     Esc: quit"], panel=False)
+    }
+    screen = Screen(viewer, keys_for | {"R": "restart"} | window.KEYS, panel=False)
     with window.opened(config.script.name, screen.size) as view:
         while not view.closed:
             for key in view.pressed():
@@ -30,7 +30,7 @@ def play(config: RunConfig, seed: int | None) -> None:
             viewer.advance(min(clock.tick(60) / 1000, 0.1) if started else 0)
 
             hint = "" if started else f"Press {next(iter(games.keys)).title()} to start"
-            screen.draw_background(view.surface)
-            screen.draw_game(view.surface, "Press R to play again" if viewer.ending else hint)
+            screen.draw_background(canvas := view.canvas())
+            screen.draw_game(canvas, "Press R to play again" if viewer.ending else hint)
             view.show()
     print(f"Best score: {viewer.best:,g}")

@@ -2,38 +2,59 @@
 
 import io
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pygame
 
 from runner.ui import panels, window
+from runner.ui.canvas import BACK, Canvas
 
-SIDE, GAP, TITLE = 240, 16, 32
-
-
-def draw(moments: Sequence[tuple[np.ndarray, np.ndarray]]) -> pygame.Surface:
-    canvas = pygame.Surface((GAP + len(moments) * (SIDE + GAP), 2 * (TITLE + SIDE) + GAP))
-    canvas.fill(panels.BACK)
-    for row, title in enumerate(("What the game shows", "What the brain sees")):
-        top = row * (TITLE + SIDE)
-        panels.write(canvas, title, 24, panels.WHITE, midleft=(GAP, top + TITLE // 2 + 2))
-        for column, pictures in enumerate(moments):
-            cell = pygame.Rect(GAP + column * (SIDE + GAP), top + TITLE, SIDE, SIDE)
-            panels.draw_pixels(canvas, pictures[row], cell, smooth=False)
-    return canvas
+SIDE, GAP, TITLE = 240, 16, 40
 
 
-def write(sheet: pygame.Surface, out: Path) -> None:
-    png = io.BytesIO()
-    pygame.image.save(sheet, png, "png")
+@dataclass(frozen=True)
+class Sheet:
+    moments: Sequence[tuple[np.ndarray, np.ndarray]]
+    legend: panels.Legend
+
+    @property
+    def size(self) -> tuple[int, int]:
+        width = GAP + len(self.moments) * (SIDE + GAP)
+        return width, 2 * (TITLE + SIDE) + panels.legend_height(self.legend, width - 2 * GAP) + GAP
+
+    def paint(self, surface: pygame.Surface) -> None:
+        canvas = Canvas(surface, self.size)
+        surface.fill(BACK)
+        for row, title in enumerate(("What the game shows", "What the brain sees")):
+            top = row * (TITLE + SIDE)
+            canvas.write(title, 30, midleft=(GAP, top + TITLE // 2 + 2))
+            for column, pictures in enumerate(self.moments):
+                cell = pygame.Rect(GAP + column * (SIDE + GAP), top + TITLE, SIDE, SIDE)
+                canvas.picture(pictures[row], cell, framed=True)
+        under = pygame.Rect(GAP, 2 * (TITLE + SIDE), self.size[0] - 2 * GAP, 0)
+        panels.draw_legend(canvas, self.legend, under)
+
+
+def draw(
+    moments: Sequence[tuple[np.ndarray, np.ndarray]], legend: panels.Legend | None = None
+) -> Sheet:
+    return Sheet(moments, legend or {})
+
+
+def write(sheet: Sheet, out: Path) -> None:
+    surface, png = pygame.Surface(sheet.size), io.BytesIO()
+    sheet.paint(surface)
+    pygame.image.save(surface, png, "png")
     out.write_bytes(png.getvalue())
 
 
-def show(sheet: pygame.Surface, title: str) -> None:
-    with window.opened(title, sheet.get_size()) as view:
+def show(sheet: Sheet, title: str) -> None:
+    with window.opened(title, sheet.size) as view:
         while not view.closed:
             view.pressed()
-            view.surface.blit(sheet, (0, 0))
-            view.show()
+            if view.needs_repaint:
+                sheet.paint(view.surface)
+                view.show()
             pygame.time.wait(50)

@@ -8,6 +8,7 @@ from game.base import Outcome
 from runner.config import RunConfig
 from runner.evaluation import Player
 from runner.seeds import Use, seed_for
+from runner.ui.saliency import heat_of_frame
 
 LINGER_SECONDS = 1.0  # on the last picture of a game
 
@@ -56,8 +57,12 @@ class Viewer:
     def has_lingered(self) -> bool:
         return self.frames_since_ending >= LINGER_SECONDS * self.games.frames_per_second
 
+    @property
+    def shown_progress(self) -> float:
+        return 1.0 if self.frames_since_ending else self.progress
+
     def picture(self) -> np.ndarray:
-        return self.games.picture(0, 1.0 if self.frames_since_ending else self.progress)
+        return self.games.picture(0, self.shown_progress)
 
 
 class NetworkViewer(Viewer):
@@ -68,6 +73,17 @@ class NetworkViewer(Viewer):
         self.sight = player.sight
         self.actor = Actor(player.q_function, config.settings, config.settings.frames_per_action)
         self.actor.begin(self._frame())
+        self._heat: tuple[np.ndarray, np.ndarray] | None = None  # with the Q-values it explains
+
+    def heat(self) -> np.ndarray:
+        """The saliency of the present state. It is costly, so it lasts as long as the Q-values."""
+        actor, q_values = self.actor, self.actor.q_values()
+        if self._heat is None or self._heat[1] is not q_values:
+            self._heat = (
+                heat_of_frame(actor.q_function, actor.stacks()[0], actor.settings),
+                q_values,
+            )
+        return self._heat[0]
 
     def step(self) -> None:
         super().step()

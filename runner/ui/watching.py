@@ -12,12 +12,13 @@ import pygame
 from brain import UserError
 from brain.backend.sight import Sight
 from runner.networks import Choice
-from runner.ui import console, window
+from runner.ui import console, notebook, window
+from runner.ui.canvas import Canvas
 from runner.ui.panels import Screen
 from runner.ui.viewer import NetworkViewer
 
 FPS, FOLLOW_SECONDS = 30, 2
-KEYS = "Space pause    N one step    Up faster    Down slower    S saliency    Esc quit"
+KEYS = {"Space": "pause", "N": "step", "Up/Down": "speed", "S": "saliency"} | window.KEYS
 LONGEST_SECONDS = {".gif": 60, ".mp4": 3600}  # a GIF is held in memory until its palette is known
 ONE_PALETTE = "split[a][b];[a]palettegen=64[p];[b][p]paletteuse=dither=none"
 ENCODINGS = {
@@ -31,12 +32,21 @@ def _start(choice: Choice, seed: int | None) -> tuple[NetworkViewer, int]:
     return NetworkViewer(config, seed, player), network.metadata.step
 
 
-def watch(choice: Choice, seconds: float, seed: int | None) -> None:
+def _draw(
+    canvas: Canvas, screen: Screen, viewer: NetworkViewer, status: str, saliency: bool
+) -> None:
+    heat = viewer.heat() if saliency else None
+    screen.draw_background(canvas, status)
+    screen.draw_game(canvas, heat=heat)
+    screen.draw_brain(canvas, viewer, heat)
+
+
+def watch(choice: Choice, seconds: float, seed: int | None, saliency: bool) -> None:
     choice.read()  # "no run yet" is the more useful thing to hear first
     window.need_display("To get a video, add --record FILE.gif.")
     viewer, step = _start(choice, seed)
-    screen, clock = Screen(viewer, [KEYS]), pygame.time.Clock()
-    speed, paused, saliency = 1.0, False, False
+    screen, clock = Screen(viewer, KEYS, legend=True), pygame.time.Clock()
+    speed, paused = 1.0, False
     started = looked_at = time.monotonic()
     with window.opened(choice.script.name, screen.size) as view:
         while not view.closed and time.monotonic() - started < seconds:
@@ -62,35 +72,38 @@ def watch(choice: Choice, seconds: float, seed: int | None) -> None:
                     network = choice.read()
                     viewer.actor.q_function.set_weights(network.weights)
                     viewer.actor.q_function.reward_unit = network.metadata.reward_unit
+                    viewer.actor.forget_q_values()
                     viewer.sight = Sight(network.metadata.settings, network.eyes)
                     step = network.metadata.step
 
             pace = "paused" if paused else f"speed x{speed:g}"
-            screen.draw_background(view.surface, f"Network of decision {step:,}, {pace}")
-            screen.draw_game(view.surface)
-            screen.draw_brain(view.surface, viewer, saliency)
+            _draw(view.canvas(), screen, viewer, f"Network of decision {step:,}, {pace}", saliency)
             view.show()
 
 
-def record(choice: Choice, out: Path, seconds: float, seed: int | None) -> None:
-    if seconds > (longest := LONGEST_SECONDS[out.suffix]):
-        raise UserError(f"A {out.suffix} can be {longest:,} seconds long at most. Lower --seconds.")
+def record(
+    choice: Choice, out: Path | None, seconds: float, seed: int | None, saliency: bool
+) -> None:
+    """Into the file `out`, or else into a notebook's cell."""
+    suffix = out.suffix if out else ".mp4"
+    if seconds > (longest := LONGEST_SECONDS[suffix]):
+        raise UserError(f"A {suffix} can be {longest:,} seconds long at most. Lower --seconds.")
     viewer, step = _start(choice, seed)
-    screen, count = Screen(viewer), max(1, round(seconds * FPS))
-    canvas = pygame.Surface(screen.size)
+    screen, count = Screen(viewer, {}, legend=True), max(1, round(seconds * FPS))
+    canvas = Canvas(pygame.Surface(screen.size), screen.size)
     with tempfile.TemporaryDirectory() as scratch, console.progress_display("Recording") as report:
-        draft = Path(scratch, "draft" + out.suffix)  # ffmpeg never sees the user's file name
+        draft = Path(scratch, "draft" + suffix)  # ffmpeg never sees the user's file name
         video = imageio_ffmpeg.write_frames(
-            draft, screen.size, fps=FPS, quality=None, macro_block_size=1, **ENCODINGS[out.suffix]
+            draft, screen.size, fps=FPS, quality=None, macro_block_size=1, **ENCODINGS[suffix]
         )
         with contextlib.closing(video):
             video.send(None)
             for number in range(count):
-                screen.draw_background(canvas, f"Network of decision {step:,}")
-                screen.draw_game(canvas)
-                screen.draw_brain(canvas, viewer)
-                video.send(pygame.image.tobytes(canvas, "RGB"))
+                _draw(canvas, screen, viewer, f"Network of decision {step:,}", saliency)
+                video.send(pygame.image.tobytes(canvas.surface, "RGB"))
                 viewer.advance(1 / FPS)
                 report(number / count, "")
-        shutil.copyfile(draft, out)
-    print(out)
+        if out:
+            print(shutil.copyfile(draft, out))
+        else:
+            notebook.show_video(draft)

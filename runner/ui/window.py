@@ -6,10 +6,18 @@ import sys
 from collections.abc import Iterator
 
 import pygame
+from pygame._sdl2 import video
 
 from brain import UserError
+from runner.ui.canvas import Canvas
 
 QUIT_KEYS = {"escape", "q"}
+KEYS = {"F11": "full screen", "Esc": "quit"}
+DESKTOP_SHARE = 0.9, 0.75  # of its width and its height, at most, for a new window
+SPOILING_EVENTS = {pygame.WINDOWSIZECHANGED, pygame.WINDOWEXPOSED}
+
+# Or Windows would stretch our pixels, and blur them, on a display that is set to 125% or more.
+os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")
 
 
 def has_display() -> bool:
@@ -28,14 +36,29 @@ def need_display(otherwise: str) -> None:
 
 
 class Window:
+    """Shows a layout of this `size`, however large the person makes it."""
+
     def __init__(self, title: str, size: tuple[int, int]) -> None:
         if pygame.display.get_driver() == "x11":  # other drivers may have no framebuffer without it
             # With acceleration, Mesa's LLVM clashes with TensorFlow's.
             os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         pygame.display.set_caption(title)
-        self.surface = pygame.display.set_mode(size)
+        room = zip(pygame.display.get_desktop_sizes()[0], DESKTOP_SHARE, size, strict=True)
+        scale = min(desktop * share / side for desktop, share, side in room)
+        pygame.display.set_mode([round(side * scale) for side in size], pygame.RESIZABLE)
+        self._size = size
+        self._native, self._full_screen = video.Window.from_display_module(), False
+        self.needs_repaint = True
         self.closed = False
         self.held: set[str] = set()  # the names of the keys that are down
+
+    @property
+    def surface(self) -> pygame.Surface:
+        return pygame.display.get_surface()
+
+    def canvas(self) -> Canvas:
+        """Good until the next `pressed`, when the size may change."""
+        return Canvas(self.surface, self._size)
 
     def pressed(self) -> list[str]:
         """The names of the keys pressed since the last call. It also notices `closed`."""
@@ -45,10 +68,22 @@ class Window:
         self.held = (self.held | set(keys)) - released
         asked_to_close = any(event.type == pygame.QUIT for event in events)
         self.closed = self.closed or asked_to_close or not QUIT_KEYS.isdisjoint(keys)
+        self.needs_repaint |= any(event.type in SPOILING_EVENTS for event in events)
+        if "f11" in keys:
+            self._toggle_full_screen()
         return keys
+
+    def _toggle_full_screen(self) -> None:
+        """`display.toggle_fullscreen` would keep the window's resolution, and so blur the text."""
+        self._full_screen = not self._full_screen
+        if self._full_screen:
+            self._native.set_fullscreen(desktop=True)
+        else:
+            self._native.set_windowed()
 
     def show(self, part: pygame.Rect | None = None) -> None:
         pygame.display.update(part or self.surface.get_rect())
+        self.needs_repaint = False
 
 
 @contextlib.contextmanager
