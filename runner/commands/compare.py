@@ -1,5 +1,6 @@
 """The `compare` command."""
 
+import contextlib
 import csv
 import itertools
 import re
@@ -10,21 +11,26 @@ from pathlib import Path
 from typing import Any
 
 import click
-import psutil
+from pydantic_core import to_jsonable_python
 from rich.console import Console
 from rich.table import Table
 
 from brain import UserError
+from brain.checkpoint import signals
+from runner.commands import flags, one_run
 from runner.commands.command import Call, Command
-from runner.commands.flags import BUDGET, CONFIG, COUNT, DEVICE, FOLDER, HEADLESS, SET, Flag
 from runner.config import RunConfig, asked_for
 from runner.evaluation import figure
 from runner.script import Script
-from runner.training.jobs import Job, code_digest, run_all
+from runner.sweeps.local import LocalPool
+from runner.sweeps.parcel import Parcel
+from runner.sweeps.process import Mailbox
+from runner.sweeps.sources import code_digest
+from runner.sweeps.sweep import Pool, run_all
+from runner.training.jobs import Job, Order
 from runner.ui import console
 
 DEFAULT_MINUTES, MAX_RUNS = 2.0, 500
-RUN_BYTES = 2e9
 
 
 def _seeds(text: str) -> Sequence[int]:
@@ -39,17 +45,26 @@ def _seeds(text: str) -> Sequence[int]:
     return seeds
 
 
-def compare_flags(script: Script) -> list[Flag]:
+def compare_flags(script: Script) -> list[flags.Flag]:
     option, recipes = click.option, ", ".join(script.all_recipes)
     return [
-        option("--dir", "folder", type=FOLDER, help="Where the runs, table and plot go."),
+        option("--dir", "folder", type=flags.FOLDER, help="Where the runs, table and plot go."),
         option("--recipe", "--recipes", "names", multiple=True, help=f"Any of {recipes}."),
         option(
             "--vary", "variations", multiple=True, metavar="'KEY=VALUE ...'", help="One more row."
         ),
-        *(CONFIG, SET, *BUDGET, DEVICE, HEADLESS),
+        *(flags.CONFIG, flags.SET, *flags.BUDGET, flags.DEVICE, flags.HEADLESS),
         option("--seeds", type=_seeds, default="1,2,3", help="A list of seeds, or how many."),
-        option("--jobs", type=COUNT, help="Runs at a time. By default, one for each core."),
+        option("--jobs", type=flags.COUNT, help="Runs at a time. By default, one for each core."),
+        option("--scheduler", metavar="ADDRESS", help="Make the runs on this Dask cluster."),
+        option(
+            "--send",
+            "extras",
+            type=flags.UserPath(exists=True, path_type=Path),
+            multiple=True,
+            help="A file or folder that your game reads, for the cluster's workers.",
+        ),
+        option("--mailbox", type=Mailbox, hidden=True),  # this process is then one of the runs
     ]
 
 
@@ -63,29 +78,32 @@ def run(
     steps: int | None,
     minutes: float | None,
     jobs: int | None,
+    scheduler: str | None,
+    extras: Sequence[Path],
+    mailbox: Mailbox | None,
     device: str,
     **given: Any,
 ) -> int:
     """Train recipes, or variations of one, over several seeds; give a table and a plot."""
-    from runner.ui import plotting
-
-    script, flags, file = call.script, call.game_flags(given), given["config"]
+    if mailbox and folder:
+        return one_run.run(call, mailbox, folder)
+    if jobs and scheduler is not None:
+        raise UserError("Leave out --jobs: a cluster makes one run on each thread of its workers.")
+    script, game_flags = call.script, call.game_flags(given)
     minutes = minutes or (None if steps else DEFAULT_MINUTES)
-    shared = [f"--{name}={value}" for name, value in flags.items()]
-    common, code = [f"--device={device}", *script.game_flags], code_digest(script)
-    shared += [f"--config={file}"] if file else []
+    code = code_digest(script)
     rows: dict[str, list[Job]] = {}
     for label, recipe, settings in _variants(names, assignments, variations):
         if (len(rows) + 1) * len(seeds) > MAX_RUNS:
             raise UserError(f"That is more than {MAX_RUNS} runs. Compare fewer things at a time.")
-        config = RunConfig.new(script, asked_for(script, recipe, file, settings, flags))
+        asked = asked_for(script, recipe, given["config"], settings, game_flags)
+        config = RunConfig.new(script, asked)
+        # The game's options as a run saves them: a maze, say, in place of its file's name.
+        asked = to_jsonable_python(asked) | config.options.model_dump(mode="json", include={*asked})
         folder = folder or Path(f"{script.default_folder(config.options)}-compare")
         place = folder / re.sub(r"[^\w=.,+-]", "_", " ".join([recipe, *settings]))
-        arguments = [*shared, f"--recipe={recipe}", *(f"--set={each}" for each in settings)]
         rows[label] = [
-            Job(
-                place / f"seed-{seed}", common, [*arguments, f"--seed={seed}"], steps, minutes, code
-            )
+            Job(place / f"seed-{seed}", Order(asked, seed, steps, minutes, device), code)
             for seed in seeds
         ]
         for job in rows[label]:
@@ -95,16 +113,31 @@ def run(
         raise UserError("compare launches this program again, so run it from the command line.")
 
     in_order = [job for same_seed in zip(*rows.values(), strict=True) for job in same_seed]
-    with console.progress_display("Comparing") as report:
-        finished = run_all(in_order, jobs or _runs_that_fit(), folder / ".stop", report)
-    if not finished:
-        console.say("Stopped, and every run is saved. The same command goes on from here.")
+    pool = LocalPool(script, jobs) if scheduler is None else _cluster(script, scheduler, extras)
+    with (
+        signals.noted() as stops,
+        contextlib.closing(pool),
+        console.progress_display("Comparing") as report,
+    ):
+        folder.mkdir(parents=True, exist_ok=True)  # a bad --dir must not wait for a run to end
+        run_all(in_order, pool, stops, report)
+    if stops:
+        kept = "every run is" if scheduler is None else "the finished runs are"
+        console.say(f"Stopped, and {kept} saved. The same command goes on from here.")
         return 130
     _tabulate(script, rows, folder / "table.csv")
+    from runner.ui import plotting
+
     groups = {label: [job.folder for job in row] for label, row in rows.items()}
-    plotting.plot(groups, folder / "curves.png", ["eval_wins", "eval_score", "train_score"])
+    plotting.plot(groups, folder / "curves.png")
     console.say(f"The table and the plot are in {folder}.")
     return 0
+
+
+def _cluster(script: Script, address: str, extras: Sequence[Path]) -> Pool:
+    from runner.sweeps.cluster import ClusterPool  # Dask is an extra, and slow to load
+
+    return ClusterPool(address, Parcel.pack(script, extras))
 
 
 def _variants(
@@ -130,12 +163,6 @@ def _variants(
     ]
 
 
-def _runs_that_fit() -> int:
-    """One for each real core, as far as the memory goes."""
-    cores = psutil.cpu_count(logical=False) or 1
-    return max(1, min(cores, int(psutil.virtual_memory().available / RUN_BYTES)))
-
-
 def _tabulate(script: Script, rows: Mapping[str, Sequence[Job]], out: Path) -> None:
     table = []
     for label, jobs in rows.items():
@@ -147,9 +174,15 @@ def _tabulate(script: Script, rows: Mapping[str, Sequence[Job]], out: Path) -> N
     shown = Table(*header, box=None)
     for row in table:
         shown.add_row(*map(str, row))
-    Console(markup=False, width=200).print(shown)
+    Console(markup=False, emoji=False, width=200).print(shown)
     with out.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([header, *table])
+        csv.writer(file).writerows(map(_inert, row) for row in [header, *table])
+
+
+def _inert(cell: str) -> str:
+    """A spreadsheet would work out `=1+1`, and the scores `-1 -2`, as formulas."""
+    is_formula = cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula and not re.fullmatch(r"-[\d.]+", cell) else cell
 
 
 def _short(value: float) -> str:
