@@ -27,7 +27,6 @@ from helpers import (
 )
 
 from brain.checkpoint.run_folder import RunFolder
-from runner.sweeps.cluster import keep
 from runner.sweeps.process import Outcome
 from runner.training.jobs import Job, Order
 
@@ -219,6 +218,8 @@ def test_no_scheduler_or_no_dask_is_one_line(said, monkeypatch, capsys):
 
 
 def test_a_returned_run_has_only_our_files_and_overwrites_no_run():
+    from runner.sweeps.cluster import keep  # the local tests need no Dask
+
     job = Job(Path("c/seed-1"), Order({}, 1, 40, None, "cpu"), "code")
     write({"c/seed-1/run.json": "mine"})
     keep(job, Outcome({"mean": 1}), {"run.json": b"theirs", "../out": b"", "own.py": b""})

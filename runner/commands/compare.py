@@ -135,8 +135,10 @@ def run(
 
 
 def _cluster(script: Script, address: str, extras: Sequence[Path]) -> Pool:
-    from runner.sweeps.cluster import ClusterPool  # Dask is an extra, and slow to load
-
+    try:
+        from runner.sweeps.cluster import ClusterPool  # Dask is an extra, and slow to load
+    except ImportError:
+        raise UserError('--scheduler needs Dask: pip install "brain-dqn[cluster]"') from None
     return ClusterPool(address, Parcel.pack(script, extras))
 
 
