@@ -96,7 +96,7 @@ OWN_FILES = {
     "mine/own.py": OWN_PACMAN,
     "mine/beside.py": "",
     "mine/parts/measure.py": "def headline(report): return '=mean', report['mean']",
-    "data/a.json": "{}",
+    "data/a.json": '{"name": "pellets", "column": "eval_score"}',
     "maze.lay": "%%%%%%%\n%P....%\n%.%.%.%\n%....G%\n%%%%%%%",
     "own.toml": "n_steps = 1",
 }

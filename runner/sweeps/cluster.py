@@ -34,7 +34,7 @@ class ClusterPool:
             console.say("The scheduler has no workers yet. The runs wait for them.")
         self._executor = self._client.get_executor(pure=False)
         # As a task it is sent only once, and unlike scattered data it outlives any worker.
-        self._parcel = self._client.submit(dict, vars(parcel), pure=False)
+        self._parcel: distributed.Future = self._client.submit(dict, vars(parcel), pure=False)
         self._product = product_digest()
 
     def submit(self, job: Job) -> Future[Returned]:
