@@ -18,11 +18,18 @@ SETTINGS = {  # for every game; the `settings` command explains each
     "eval_steps": 500,
 }
 ATARI = {  # for every Atari game
+    "games": 32,
+    "batch_size": 128,
+    "update_every": 32,
     "gamma": 0.98,
-    "n_steps": 6,
+    "n_steps": 7,
     "double": False,
+    "learning_rate": 2e-3,
+    "decay_updates": 4000,
+    "average_rate": 0.005,
+    "longest_hold": 64,
+    "survey": 6400,  # many games open with a tune, during which nothing moves
     "epsilon_decisions": 20_000,
-    "decay_updates": 5000,
     "replay_size": 200_000,
     "budget": 1_000_000,
     "log_every": 10_000,

@@ -1,6 +1,6 @@
 """Flappy Bird, learned from pixels. Run it to train; `--help` lists the other commands."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,6 +13,9 @@ from game.flappy_bird.proof import Walk
 from runner import Program, recipes
 from runner.commands import flags
 from runner.commands.command import Call, Command
+from runner.config import RunConfig
+from runner.evaluation import Player, figure
+from runner.script import Proof
 from runner.ui.console import progress_display
 
 if TYPE_CHECKING:
@@ -39,11 +42,12 @@ SETTINGS = {  # the `settings` command explains each
     "epsilon_decisions": 16_000,
     "rewind_share": 0.7,
     "rewind_steps": 12,
-    "budget": 800_000,
-    "log_every": 5000,
-    "eval_every": 40_000,
-    "eval_games": 32,
+    "budget": 3_000_000,
+    "log_every": 2500,
+    "eval_every": 100_000,
+    "eval_games": 128,
     "eval_steps": 300,
+    "proof_states": 2_000_000,
 }
 HARD = {
     "frames_per_action": 2,
@@ -57,9 +61,11 @@ HARD = {
     "rewind_share": 0.9,
     "rewind_steps": 30,
     "budget": 6_000_000,
+    "log_every": 10_000,
     "eval_every": 400_000,
     "eval_games": 128,
     "eval_steps": 800,
+    "proof_states": 0,  # it has too many
 }
 
 
@@ -74,40 +80,68 @@ def pipes_per_death(report: Mapping[str, Any]) -> tuple[str, float]:
     return "pipes per death", report["pipes"] / max(report["deaths"], 1)
 
 
-def prove(call: Call, max_states: int, **given: Any) -> int:
-    """Walk every state that the network can reach, and say whether the bird can ever die."""
-    choice = call.choice(given)
-    network, config, player = choice.open()
-    if config.options.wobble or config.options.gaps:
-        raise UserError("A proof is of the plain game, over all gaps. Leave out wobble and --gaps.")
+def can_be_proved(config: RunConfig) -> bool:
+    return (config.settings.eyes, config.settings.frame_type) == ("off", "binary")
 
-    if (config.settings.eyes, config.settings.frame_type) != ("off", "binary"):
-        raise UserError("A proof needs a bird that takes binary frames as they are, with no eyes.")
+
+def walk_of(config: RunConfig, player: Player) -> Walk:
     actor = Actor(player.q_function, config.settings)
 
     def q_values(history: np.ndarray) -> np.ndarray:
         actor.restack(history)
         return actor.q_values()
 
-    walk = Walk(config.make_games(1), config.settings.stack_depth, q_values)
-    with progress_display("Proving") as report:
-        verdict = walk.run(
-            max_states, lambda share, states: report(share, f"{states:,} states walked")
+    return Walk(config.make_games(1), config.settings.stack_depth, q_values)
+
+
+def prove_in_training(
+    config: RunConfig, player: Player, meanwhile: Callable[[], None]
+) -> Proof | None:
+    """For a bird that is too good for an evaluation to see it die."""
+    training = config.training
+    if not can_be_proved(config) or config.options.gaps:
+        return None
+    walk = walk_of(config, player).run(
+        training.proof_states, lambda *_: meanwhile(), past_a_death=True
+    )
+    if walk.gave_up:
+        return None
+    score = walk.pipes_per_death(training.eval_steps)
+    if not walk.fatal:
+        return Proof(
+            score, f"it never dies: all {walk.states:,} states that it can reach are safe.", {}
         )
+    games = walk.before_deaths(range(4, 13, 2), most=100)
+    verdict = (
+        f"it dies once in {figure(score)} pipes, in {len(walk.fatal):,} of the {walk.states:,} "
+        "states that it can reach. It practises those next."
+    )
+    return Proof(score, verdict, {"game": games, "rng": np.zeros((len(games), 1), np.uint64)})
+
+
+def prove(call: Call, max_states: int, **given: Any) -> int:
+    """Walk every state that the network can reach, and say whether the bird can ever die."""
+    choice = call.choice(given)
+    network, config, player = choice.open()
+    if config.options.wobble or config.options.gaps:
+        raise UserError("A proof is of the plain game, over all gaps. Leave out wobble and --gaps.")
+    if not can_be_proved(config):
+        raise UserError("A proof needs a bird that takes binary frames as they are, with no eyes.")
+    walk = walk_of(config, player)
+    with progress_display("Proving") as report:
+        walk.run(max_states, lambda share, states: report(share, f"{states:,} states walked"))
     bird = f"The bird of decision {network.metadata.step:,}"
-    if verdict.fatal_gaps:
-        status, gaps = 1, ",".join(map(str, verdict.fatal_gaps))
+    if walk.fatal:
+        gaps = ",".join(map(str, walk.fatal_gaps()))
         course = "--difficulty", config.options.difficulty, "--gaps", gaps
         print(f"{bird} can die. The shortest fatal sequence of gaps, by their tops: {gaps}")
         print(f"To see it: {call.script.typed('watch', *choice.flags(), *course)}")
-    elif verdict.gave_up:
-        status = 3
+        return 1
+    if walk.gave_up:
         print(f"No verdict: the walk reached its limit of {max_states:,} states (--max-states).")
-    else:
-        status = 0
-        print(f"{bird} never dies: all {verdict.states:,} states that it can reach are safe.")
-    print(f"Smallest margin between the two Q-values: {verdict.margin:.2g}")
-    return status
+        return 3
+    print(f"{bird} never dies: all {walk.states:,} states that it can reach are safe.")
+    return 0
 
 
 LIMIT = click.option("--max-states", type=flags.COUNT, default=5_000_000, help="Give up there.")
@@ -119,6 +153,7 @@ program = Program(
     variants={"difficulty": {"hard": HARD}},
     recipes={"nips": recipes.NIPS | {"wobble": 0}, "nature": recipes.NATURE | {"wobble": 0}},
     headline=pipes_per_death,
+    prove=prove_in_training,
     commands=[Command("prove", prove, lambda _: [*flags.NETWORK, LIMIT])],
 )
 

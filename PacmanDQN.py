@@ -45,36 +45,43 @@ ANY_MAZE = {
     "eval_every": 1_000_000,
     "eval_games": 1000,
 }
-MAZE_TUTORIAL = recipes.TUTORIAL | {
+WHOLE_MAZE = {  # for the networks that see all of the maze, from a fixed place
+    "games": 128,
     "varied_starts": 0,
-    "rewards": "classic",
-    "stack_depth": 1,
-    "gamma": 0.95,
-    "learning_rate": 1e-3,
-    "warmup": 5000,
+    "stack_depth": 2,  # to tell which way a ghost is going
+    "update_every": 128,
     "replay_size": 100_000,
-    "epsilon_start": 1,
-    "epsilon_end": 0.1,
-    "epsilon_decisions": 10_000,
-    "budget": 5000 + 1_000_000,
+    "decay_updates": 3000,
+    "budget": 2_000_000,
+    "eval_every": 200_000,
+    "eval_steps": 500,
 }
-PLANES = {
-    "architecture": "planes",
-    "view": "planes",
-    "initial_weights": "normal",
-    "initial_bias": 0.1,
-}
+SCREEN = {"view": "screen", "architecture": "cells", "update_every": 256}
+PLANES = {"view": "planes", "architecture": "planes", "gamma": 0.9}
 RESNET = {
-    "architecture": "resnet18",
     "view": "colour",
+    "architecture": "resnet18",
+    "stack_depth": 1,
+    "optimizer": "adam",
+    "learning_rate": 3e-4,
+    "batch_size": 32,
+    "average_rate": 0.03,
+    "gamma": 0.9,
+    "replay_size": 50_000,
+    "budget": 200_000,
+    "log_every": 10_000,
+    "eval_every": 40_000,
+    "eval_games": 50,
+    "eval_steps": 200,
     "early_networks": 0,
     "save_seconds": 600,  # a save takes seconds: 11 million weights, and gigabytes of frames
 }
 RECIPES = {
     "nips": recipes.NIPS | {"varied_starts": 0},
     "nature": recipes.NATURE | {"varied_starts": 0},
-    "planes": MAZE_TUTORIAL | PLANES,
-    "resnet18": MAZE_TUTORIAL | RESNET,
+    "screen": WHOLE_MAZE | SCREEN,
+    "planes": WHOLE_MAZE | PLANES,
+    "resnet18": WHOLE_MAZE | RESNET,
 }
 
 

@@ -3,6 +3,7 @@
 pip install stable-baselines3
 python benchmarks/peer.py flappy
 python benchmarks/peer.py pacman --layout smallClassic.lay
+python benchmarks/peer.py pong
 
 Each side runs alone, in a new process whose start-up counts. Its clock stands still while one
 evaluator scores it, and it ends at the goal or after --minutes. Ours is the real `train`
@@ -23,50 +24,63 @@ import click
 import psutil
 from matplotlib.figure import Figure
 
+import AnyGameDQN
 import FlappyBirdDQN
 import PacmanDQN
-from brain.backend.sight import Sight
 from runner.config import RunConfig
 from runner.evaluation import Player, evaluate
 from runner.seeds import Use, seed_for
 
-PROGRAMS = {"flappy": FlappyBirdDQN.program, "pacman": PacmanDQN.program}
-GOALS = {"flappy": (1000, "Pipes per death"), "pacman": (50, "% of games won")}
-TESTS = {"flappy": {"count": 50, "max_score": 100}, "pacman": {"count": 200, "max_steps": 500}}
+PROGRAMS = {
+    "flappy": lambda: FlappyBirdDQN.program,
+    "pacman": lambda: PacmanDQN.program,
+    "pong": lambda: AnyGameDQN.program_for("ALE/Pong-v5"),
+}
+GOALS = {
+    "flappy": (1000, "Pipes per death"),
+    "pacman": (50, "% of games won"),
+    "pong": (0, "Score"),
+}
+TESTS = {
+    "flappy": {"count": 50, "max_score": 100},
+    "pacman": {"count": 200, "max_steps": 500},
+    "pong": {"count": 8},
+}
+FIRST_TESTS = {"flappy": 4.0, "pacman": 4.0, "pong": 30.0}  # seconds
 SIDES = {"ours": "BrainDQN", "tuned": "SB3, tuned", "atari": "SB3, Atari settings"}
-FIRST_TEST, GROWTH = 8.0, 1.15  # seconds; every side is timed to within the same share
+GROWTH = 1.15  # of the time, from test to test: every side is timed to within the same share
 
 
 class Referee:
     """Keeps one side's clock, and scores it now and then."""
 
-    def __init__(self, config, side, seed, minutes, out):
-        self._config, self._name, self._out = config.plain(), (side, seed), out
+    def __init__(self, game, config, side, seed, minutes, out):
+        self._config, self._name, self._out = config.plain(), (game, side, seed), out
         self._started = psutil.Process().create_time()
-        self._due, self._last = FIRST_TEST, minutes * 60
+        self._due, self._last = FIRST_TESTS[game], minutes * 60
 
-    def check_in(self, q_values, samples):
-        seconds, game = time.time() - self._started, self._config.script.name
+    def check_in(self, player, samples):
+        seconds, game = time.time() - self._started, self._name[0]
         if seconds < min(self._due, self._last):
             return True
         results = evaluate(
-            self._config,
-            Player(Sight(self._config.settings), q_values),
+            dataclasses.replace(self._config, settings=player.sight.settings),
+            player,
             seed=seed_for(Use.REPORTING, 0),
             **TESTS[game],
         )
         score = self._config.script.headline(results.as_json(0))[1]
         with self._out.open("a", newline="") as file:
-            csv.writer(file).writerow([game, *self._name, f"{seconds:.1f}", samples, f"{score:g}"])
+            csv.writer(file).writerow([*self._name, f"{seconds:.1f}", samples, f"{score:g}"])
         self._started, self._due = time.time() - seconds, self._due * GROWTH
         return score < GOALS[game][0] and seconds < self._last
 
 
 def ours(config, seed, flags, check_in):
     def loop(brain, session):
-        learner, running = brain.learner, session.running
+        learner, running, batch = brain.learner, session.running, brain.settings.batch_size
         session.running = lambda: (
-            running() and check_in(learner.average, learner.updates * brain.settings.batch_size)
+            check_in(Player(brain.sight, learner.average), learner.updates * batch) and running()
         )
         config.script.loop(brain, session)
 
@@ -77,14 +91,14 @@ def ours(config, seed, flags, check_in):
 
 
 def run(game, flags, side, seed, changes, minutes, out):
-    config = RunConfig.new(PROGRAMS[game], flags)
-    check_in = Referee(config, side, seed, minutes, out).check_in
+    config = RunConfig.new(PROGRAMS[game](), flags)
+    check_in = Referee(game, config, side, seed, minutes, out).check_in
     if side == "ours":
         ours(config, seed, flags, check_in)
     else:
         import peer_sb3
 
-        peer_sb3.train(config, seed, side, changes, check_in)
+        peer_sb3.train(game, config, seed, side, changes, check_in)
 
 
 def read(out):
@@ -134,7 +148,7 @@ def plot(curves, out):
             for number, curve in enumerate(sides.get(side, {}).values()):
                 minutes, scores = [row[0] / 60 for row in curve], [row[2] for row in curve]
                 axes.plot(minutes, scores, f"C{colour}.-", label="_" * number + label)
-        axes.set(xlim=(0, None), ylim=(0, None))
+        axes.set(xlim=(0, None), ylim=(None if game == "pong" else 0, None))
         axes.legend()
     figure.savefig(out, dpi=100)
 
@@ -143,7 +157,7 @@ def plot(curves, out):
 @click.argument("game", type=click.Choice(PROGRAMS))
 @click.option("--layout", help="Pac-Man's maze.")
 @click.option("--side", "sides", type=click.Choice(SIDES), multiple=True, default=list(SIDES))
-@click.option("--seed", "seeds", type=int, multiple=True, default=[1, 2, 3])
+@click.option("--seed", "seeds", type=int, multiple=True, default=[1, 2, 3, 4, 5])
 @click.option("--minutes", default=8.0)
 @click.option("--change", default="{}", help="Other settings for SB3, as JSON.")
 @click.option("--out", type=click.Path(path_type=Path), default="peer.csv")

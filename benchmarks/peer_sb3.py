@@ -1,5 +1,6 @@
-"""Stable-Baselines3's DQN on our Gymnasium environments. peer.py runs it."""
+"""Stable-Baselines3's DQN on our Gymnasium environments, and on Pong. peer.py runs it."""
 
+import cv2
 import gymnasium
 import numpy as np
 import torch
@@ -8,6 +9,10 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv
 from torch import nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+from brain import Settings
+from brain.backend.sight import Sight
+from runner.evaluation import Player
 
 ENVIRONMENTS = {
     "flappy": "game.gym:BrainDQN/FlappyBird-v0",
@@ -39,6 +44,20 @@ TUNED = {
 SETTINGS = {
     ("atari", "flappy"): ATARI,
     ("atari", "pacman"): ATARI,
+    ("atari", "pong"): ATARI | {"Body": "nature"},
+    ("tuned", "pong"): TUNED
+    | {
+        "Games": 16,
+        "Decay": 100_000,
+        "Average": 0.01,
+        "batch_size": 64,
+        "buffer_size": 100_000,
+        "gamma": 0.98,
+        "n_steps": 6,
+        "target_update_interval": 128,
+        "exploration_fraction": 20_000 / STEPS,
+        "exploration_final_eps": 0.01,
+    },
     ("tuned", "flappy"): TUNED
     | {
         "Games": 32,
@@ -93,35 +112,74 @@ class Body(BaseFeaturesExtractor):
         return self.layers(pixels)
 
 
-def train(config, seed, name, changes, check_in):
-    """Calls `check_in(q_values, samples)` after every step, until it returns False."""
-    settings = SETTINGS[name, config.script.name] | changes
+def as_bits(frame):
+    """Pixels of 0/1 spare SB3 a division of every batch by 255."""
+    return frame & 1
+
+
+class Grey(Sight):
+    """The papers' view of Atari: 84x84, in grey."""
+
+    def __init__(self):
+        super().__init__(Settings(eyes="off", frame_shape=(84, 84), frame_type="uint8"))
+
+    def frame(self, screen):
+        grey = cv2.cvtColor(screen, cv2.COLOR_RGB2GRAY)
+        return cv2.resize(grey, (84, 84), interpolation=cv2.INTER_AREA)
+
+    def pack(self, given, games):
+        return np.array([self.frame(screen).ravel() for screen in given])
+
+
+class Court(Sight):
+    """A favour to SB3: Pong's court alone, at 80x80, lit where it is not the background."""
+
+    def __init__(self):
+        super().__init__(Settings(eyes="off"))
+
+    def frame(self, screen):
+        return (screen[34:194:2, ::2, 0] != 144).astype(np.uint8)
+
+    def pack(self, given, games):
+        return np.array([np.packbits(self.frame(screen)) for screen in given])
+
+
+def train(game, config, seed, name, changes, check_in):
+    """Calls `check_in(player, samples)` after every step, until it returns False."""
+    settings = SETTINGS[name, game] | changes
     rate, decay = settings["Rate"], settings.get("Decay", np.inf)
+    is_nature = settings.get("Body") == "nature"
+    sight = Sight(config.settings) if game != "pong" else Grey() if is_nature else Court()
+    side = sight.settings.frame_shape[0]
 
     def environment():
-        options = dict(config.plain().options, frames_per_action=config.settings.frames_per_action)
-        one = gymnasium.make(ENVIRONMENTS[config.script.name], disable_env_checker=True, **options)
-        # Pixels of 0/1 spare SB3 a division of every batch by 255.
-        bits = gymnasium.spaces.Box(0, 1, (80, 80), np.uint8)
-        one = gymnasium.wrappers.TransformObservation(one, lambda frame: frame & 1, bits)
+        if game == "pong":
+            one, frame = gymnasium.make("ale_py:ALE/Pong-v5"), sight.frame
+        else:
+            skip = {"frames_per_action": config.settings.frames_per_action}
+            options = dict(config.plain().options) | skip
+            one = gymnasium.make(ENVIRONMENTS[game], disable_env_checker=True, **options)
+            frame = as_bits
+        pixels = gymnasium.spaces.Box(0, 255 if is_nature else 1, (side, side), np.uint8)
+        one = gymnasium.wrappers.TransformObservation(one, frame, pixels)
         return gymnasium.wrappers.FrameStackObservation(one, config.settings.stack_depth)
 
+    our_body = {
+        "net_arch": [],
+        "normalize_images": False,
+        "features_extractor_class": Body,
+        "features_extractor_kwargs": {
+            "widths": config.settings.widths,
+            "normalize": settings.get("Normalize", False),
+            "history_gain": settings.get("History", 1.0),
+        },
+    }
     torch.set_flush_denormal(True)
     model = DQN(
         "CnnPolicy",
         DummyVecEnv([environment] * settings["Games"]),
         lambda left: rate / (1 + (1 - left) * STEPS / decay),
-        policy_kwargs={
-            "net_arch": [],
-            "normalize_images": False,
-            "features_extractor_class": Body,
-            "features_extractor_kwargs": {
-                "widths": config.settings.widths,
-                "normalize": settings.get("Normalize", False),
-                "history_gain": settings.get("History", 1.0),
-            },
-            "optimizer_kwargs": {"fused": True},
-        },
+        policy_kwargs=({} if is_nature else our_body) | {"optimizer_kwargs": {"fused": True}},
         seed=seed,
         device="cpu",
         **{key: value for key, value in settings.items() if key.islower()},
@@ -131,13 +189,14 @@ def train(config, seed, name, changes, check_in):
     average = AveragedModel(model.q_net, multi_avg_fn=follow)
 
     def q_values(stacks):
-        pixels = np.unpackbits(stacks, axis=2).reshape(*stacks.shape[:2], 80, 80)
+        pixels = stacks if is_nature else np.unpackbits(stacks, axis=2)
+        pixels = pixels.reshape(*stacks.shape[:2], side, side)
         with torch.no_grad():
             return average(torch.from_numpy(pixels)).numpy()
 
     def callback(*_):
         while average.n_averaged < model._n_updates:
             average.update_parameters(model.q_net)
-        return check_in(q_values, model._n_updates * model.batch_size)
+        return check_in(Player(sight, q_values), model._n_updates * model.batch_size)
 
     model.learn(STEPS, callback, log_interval=None)

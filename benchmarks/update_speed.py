@@ -18,7 +18,7 @@ import numpy as np
 
 import FlappyBirdDQN
 import PacmanDQN
-from brain import frames
+from brain import frames, schedules
 from brain.actor import Actor
 from brain.checkpoint.metadata import Metadata
 from brain.replay import Batch, Decision, Replay
@@ -39,8 +39,10 @@ def batches(config, dense):
     actor = Actor(q_values, settings)
     actor.begin(packed := frames.pack(envs.games.frames(), settings))
     replay.start(packed)
-    for _ in range(150):
-        actions = actor.choose(0.03, rng)
+    for step in range(150):
+        actions = actor.choose(
+            schedules.random_actions(0, step * count, 0.03, count, q_values.model.output.shape[1])
+        )
         outcome, _ = envs.step(actions)
         actor.see(packed := frames.pack(envs.games.frames(), settings), outcome.terminal)
         stored = rng.integers(256, size=packed.shape, dtype=np.uint8) if dense else packed

@@ -32,16 +32,11 @@ class Actor:
         self.ring.append(frames, new_game)
         self._q_values, self._held, self._frames_played = None, None, 0
 
-    def choose(self, epsilon: float = 0, rng: np.random.Generator | None = None) -> np.ndarray:
-        """Epsilon-greedy: mostly the best action, and with chance `epsilon` any."""
+    def choose(self, random_actions: np.ndarray | int = -1) -> np.ndarray:
+        """Epsilon-greedy: each game's best action, unless it is given a random one, from 0 up."""
         if self._held:
             return self._held.action if self.settings.repeat_action else np.array([0])
-        q_values = self.q_values()
-        games, actions = q_values.shape
-        best = q_values.argmax(axis=1)
-        if rng is None:
-            return best
-        return np.where(rng.random(games) < epsilon, rng.integers(actions, size=games), best)
+        return np.where(random_actions < 0, self.q_values().argmax(axis=1), random_actions)
 
     def perceive(self, frames: np.ndarray, step: Decision) -> Decision | None:
         """Take in one frame. Returns the whole decision, once all of its frames are played."""

@@ -109,8 +109,11 @@ class BrainDQN:
 
     def getAction(self) -> np.ndarray:
         """The next action, one-hot."""
-        rng = schedules.rng_for(self.metadata.seed, schedules.Purpose.EXPLORE, self.timeStep)
-        return self._shaped(arguments.one_hot(self.actor.choose(self.epsilon, rng), self.actions))
+        hold = 1 if self.sight.survey else self.settings.longest_hold
+        random_actions = schedules.random_actions(
+            self.metadata.seed, self.timeStep, self.epsilon, self.games or 1, self.actions, hold
+        )
+        return self._shaped(arguments.one_hot(self.actor.choose(random_actions), self.actions))
 
     def setPerception(
         self,

@@ -43,6 +43,8 @@ def build_network(actions: int, settings: Settings) -> keras.Model:
         x = conv_body(x, settings)
     elif settings.architecture == "planes":
         x = hidden_layer(architectures.planes(x, settings), 256, settings)
+    elif settings.architecture == "cells":
+        x = hidden_layer(architectures.cells(x, settings), settings.widths[3], settings)
     else:
         x = architectures.resnet18(x, settings)
     return keras.Model(pixels, head(x, actions, settings), name="q_network")

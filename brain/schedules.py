@@ -12,9 +12,27 @@ class Purpose(enum.IntEnum):
     SAMPLE = 2
 
 
-def rng_for(seed: int, purpose: Purpose, count: int) -> np.random.Generator:
-    """The generator for the count-th time that a run needs chance for this purpose."""
-    return np.random.default_rng((seed, purpose, count))
+def rng_for(seed: int, purpose: Purpose, *counts: int) -> np.random.Generator:
+    """The generator for this purpose at this point of a run."""
+    return np.random.default_rng((seed, purpose, *counts))
+
+
+def random_actions(
+    seed: int, decisions: int, epsilon: float, games: int, actions: int, longest_hold: int = 1
+) -> np.ndarray:
+    """For each game, with chance `epsilon`, a random action, and else -1.
+
+    Each length of hold, 1, 4, 16 and so on, gets an equal share (after Dabney et al. 2021).
+    """
+    lengths = [4**n for n in range(6) if 4**n <= longest_hold]
+    chosen, share = np.full(games, -1), epsilon / len(lengths)
+    for number, length in enumerate(lengths):
+        began = decisions - decisions % (games * length)  # so the same is drawn until it ends
+        rng = rng_for(seed, Purpose.EXPLORE, began, number)
+        longer = len(lengths) - 1 - number  # holds, which will take over from this one
+        takes_over = rng.random(games) < share / (1 - share * longer)
+        chosen = np.where(takes_over, rng.integers(actions, size=games), chosen)
+    return chosen
 
 
 def updates_between(settings: Settings, before: int, now: int) -> int:

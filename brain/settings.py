@@ -31,10 +31,10 @@ class Settings(EyeSettings):
     """In the frames between, repeat the action. If false, play action 0."""
 
     # The network
-    architecture: Literal["conv", "planes", "resnet18"] = "conv"
+    architecture: Literal["conv", "planes", "cells", "resnet18"] = "conv"
     """Which of the built-in networks."""
     widths: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (16, 32, 32, 128)
-    """Channels of the three convolutions of `conv`, and units of its dense layer."""
+    """Channels of the three convolutions of `conv` or `cells`, and units of the dense layer."""
     normalize: bool = True
     """RMS normalisation before the dense layer's ReLU."""
     dueling: bool = True
@@ -105,6 +105,8 @@ class Settings(EyeSettings):
     """Chance of a random action in the end."""
     epsilon_decisions: int = Field(3000, ge=1)
     """Decisions over which it moves from the one to the other."""
+    longest_hold: int = Field(1, ge=1, le=1024)
+    """A random action is held for 1, 4, 16... decisions, up to this many: some prizes lie far."""
 
     # Housekeeping
     save_updates: int = Field(10_000, ge=1)

@@ -37,12 +37,12 @@ def _drop_emulators() -> None:
 
 
 class Options(GameOptions):
-    TRAINING_ONLY = ("clip_rewards", "life_ends")
+    TRAINING_ONLY = ("reward_power", "life_ends")
 
     sticky: float = Field(0.25, ge=0, le=1)
     """The chance, in each frame, that the joystick stays as it was. 0 is the older protocol."""
-    clip_rewards: bool = False
-    """Learn from each reward's sign only. The score is not clipped."""
+    reward_power: float = Field(1.0, ge=0, le=1)
+    """Learn from this power of each reward's size; 0 clips it to its sign. The score is raw."""
     life_ends: bool = False
     """Learn from a lost life as from an ending. The game itself goes on."""
 
@@ -79,7 +79,7 @@ class AtariEnv(ScreenEnv):
         lost_life = self._options.life_ends and 0 < ale.lives() < lives
         self.terminal = ale.game_over(with_truncation=False) or lost_life
         self.truncated = ale.game_truncated() and not self.terminal
-        return min(max(reward, -1), 1) if self._options.clip_rewards else reward
+        return float(np.sign(reward)) * abs(reward) ** self._options.reward_power
 
     def _draw(self) -> np.ndarray:
         return self.ale.getScreenRGB()
@@ -100,7 +100,7 @@ class AtariEnv(ScreenEnv):
 
 class AtariGames(VectorGames):
     Options = Options
-    training_options: ClassVar = {"clip_rewards": True, "life_ends": True}
+    training_options: ClassVar = {"reward_power": 0.5, "life_ends": True}
     frames_per_second = 60 / FRAMES_PER_DECISION
     has_time_limit = True
     rom: ClassVar[str]

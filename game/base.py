@@ -147,11 +147,11 @@ class BaseGames(abc.ABC):
         """Between `step` and `reset`: the games whose ending is for learning only. They go on."""
         return np.zeros(self.n, bool)
 
-    def rewind(self, index: int, earlier_state: Mapping[str, Any]) -> None:
-        """If `can_rewind`: put one game back to where it was in an `export_state`."""
+    def rewind(self, index: int, earlier_state: Mapping[str, Any], row: int | None = None) -> None:
+        """If `can_rewind`: put one game back to where it (or game `row`) was in a state."""
         for name, rows in self.state.items():
             if name != "rng":  # with the old luck, the same things would happen again
-                rows[index] = earlier_state[name][index]
+                rows[index] = earlier_state[name][index if row is None else row]
 
     def keep(self, mask: np.ndarray) -> None:
         """Drop the games where `mask` is false."""

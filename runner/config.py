@@ -36,11 +36,13 @@ class Training(BaseModel):
     log_every: int = Field(1000, ge=1)
     """Decisions between two rows of metrics.csv."""
     eval_every: int = Field(10_000, ge=1)
-    """Decisions between two evaluations."""
+    """Decisions between two evaluations. Smaller ones come at 0, and at 1/2, 1/4... of this."""
     eval_games: int = Field(10, ge=1, le=4096)
     """Games in each."""
     eval_steps: int = Field(300, ge=1)
     """Decisions after which each of those games is stopped."""
+    proof_states: int = Field(0, ge=0)
+    """If an evaluation sees no loss, try a proof of up to so many states. Success ends the run."""
     early_networks: int = Field(10, ge=0, le=30)
     """Networks kept for `watch --step`: at 0 and 4,000 decisions, and at each doubling."""
     rewind_share: float = Field(0.0, ge=0, lt=1)

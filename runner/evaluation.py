@@ -27,8 +27,9 @@ class Results:
 
     @property
     def rank(self) -> tuple[float, float]:
-        """Wins come first, then score."""
-        return float(self.won.mean()), float(self.scores.mean())
+        """Wins come first, then score. An endless game's is that of an episode with no cap."""
+        episodes = max(self.losses, 1) if self.config.script.games.score_unit else len(self.scores)
+        return float(self.won.mean()), float(self.scores.sum() / episodes)
 
     def as_json(self, step: int) -> dict[str, Any]:
         whole = (self.scores == self.scores.round()).all()
@@ -68,6 +69,7 @@ class Player(NamedTuple):
 
     sight: Sight
     q_function: Any
+    looks: bool = True  # random play has no need to
 
     @classmethod
     def load(cls, network: SavedNetwork, script: Script) -> "Player":
@@ -80,7 +82,7 @@ class Player(NamedTuple):
 
 def random_player(config: RunConfig, seed: int = 0) -> Player:
     rng, actions = np.random.default_rng(seed), len(config.script.games.action_names)
-    return Player(Sight(config.settings), lambda stacks: rng.random((len(stacks), actions)))
+    return Player(Sight(config.settings), lambda stacks: rng.random((len(stacks), actions)), False)
 
 
 def evaluate(
@@ -93,10 +95,15 @@ def evaluate(
     after_step: Callable[[float], None] = lambda share_done: None,
 ) -> Results:
     actor = Actor(player.q_function, config.settings)
+    blank = np.zeros((count, 1), np.uint8)
     playing, steps = np.arange(count), 0
     results = Results(config, np.zeros(count), np.zeros(count, bool), np.zeros(count, bool))
     with contextlib.closing(config.make_games(count, seed)) as games:
-        actor.begin(player.sight.pack(games.frames(), games.n))
+
+        def look() -> np.ndarray:
+            return player.sight.pack(games.frames(), games.n) if player.looks else blank[: games.n]
+
+        actor.begin(look())
         while True:
             outcome = games.step(actor.choose())
             steps += 1
@@ -111,5 +118,5 @@ def evaluate(
                 games.keep(goes_on)
                 actor.keep(goes_on)
                 playing = playing[goes_on]
-            actor.see(player.sight.pack(games.frames(), games.n))
+            actor.see(look())
             after_step(max(1 - games.n / count, steps / max_steps, outcome.score.max() / max_score))

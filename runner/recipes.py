@@ -35,6 +35,7 @@ TUTORIAL: Values = PLAIN | {
     "eval_games": 10,
     "eval_steps": 500,
     "log_every": 500,
+    "proof_states": 0,
 }
 NIPS: Values = TUTORIAL | {
     "widths": (32, 64, 64, 512),

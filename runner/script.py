@@ -6,12 +6,20 @@ import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from game.base import BaseGames, GameOptions
 from runner import recipes as history
 
 Values = Mapping[str, Any]
+
+
+class Proof(NamedTuple):
+    """What a walk through every state of a game has found out about a network."""
+
+    score: float  # the exact one; infinite if the network never loses
+    verdict: str
+    practice: dict[str, Any]  # states from before its losses, as `export_state` gives them
 
 
 def usual_loop(brain: Any, session: Any) -> None:
@@ -37,6 +45,7 @@ class Script:
     recipes: Mapping[str, Values] = field(default_factory=dict)  # beside, or for, the usual ones
     headline: Callable[[Values], tuple[str, float]] = usual_headline  # of what `eval --json` gives
     network: Callable[[int], Any] | None = None  # as `BrainDQN` takes it
+    prove: Callable[..., Proof | None] | None = None  # (config, player, meanwhile)
     game_flags: tuple[str, ...] = ()  # what was typed to choose the game, if it had to be chosen
 
     @property

@@ -99,7 +99,7 @@ def test_training_options_change_what_is_learned_but_not_the_game_or_its_score()
     plain, training, lives = Games(1, 0), Games(1, 0, **Games.training_options), 0
     for action in random_actions(plain, 1500):
         raw, learned = plain.step(action), training.step(action)
-        assert (learned.reward, learned.score) == (np.sign(raw.reward), raw.score)
+        assert (learned.reward, learned.score) == (pytest.approx(raw.reward**0.5), raw.score)
         assert training.lost_only_a_life() == learned.terminal & ~raw.terminal
         lives += learned.terminal[0]
         training.reset(learned.terminal)

@@ -92,7 +92,7 @@ def test_evaluation_changes_nothing_in_training():
 
 
 def test_the_best_network_is_the_newest_of_the_highest_ranked(trained):
-    rows = [row for row in read_rows(trained[1] / "metrics.csv") if not np.isnan(row["eval_score"])]
+    rows = [row for row in read_rows(trained[1] / "metrics.csv") if row["step"] in (120, 240, 280)]
     best = max(
         rows, key=lambda row: (np.nan_to_num(row["eval_wins"]), row["eval_score"], row["step"])
     )
@@ -101,8 +101,9 @@ def test_the_best_network_is_the_newest_of_the_highest_ranked(trained):
 
 def scoring(monkeypatch, *scores):
     """Each evaluation gives the next of these scores. A command's first is of random play."""
-    ranks = (SimpleNamespace(rank=(0, score)) for score in scores)
+    ranks = (SimpleNamespace(rank=(0, score), losses=1) for score in scores)
     monkeypatch.setattr("runner.evaluation.evaluate", lambda *_, **__: next(ranks))
+    monkeypatch.setattr("runner.training.best.BestNetwork.glance", lambda *_: (0, 99))
 
 
 @pytest.mark.parametrize(("last_score", "chosen"), [(4, 120), (5, 200), (6, 200)])
@@ -110,7 +111,7 @@ def test_the_last_network_of_a_run_competes_with_the_best(last_score, chosen, mo
     scoring(monkeypatch, 0, 5, last_score, 0, 0)
     for _ in ("trained", "found to be finished"):
         assert command(FLAPPY, "--dir", "run", *TINY, "--steps", 200) == 0
-        assert f"Best evaluation: {max(5, last_score):.1f}" in capsys.readouterr().err
+        assert f"makes about {max(5, last_score):.1f} pipes per death" in capsys.readouterr().err
         assert RunFolder("run").network().metadata.step == chosen
     assert read_metrics(Path("run"))["eval_score"][-1] == last_score
 
@@ -131,6 +132,30 @@ def test_only_scores_of_the_same_test_compete(old_again, chosen, monkeypatch):
     FLAPPY.run("--dir=run", "--set=eval_steps=2", "--steps=240")
     best = RunFolder("run").network().metadata
     assert (best.step, best.rank[1]) == (chosen, max(old_again, 2))
+
+
+def test_evaluations_begin_at_decision_0_and_a_run_ends_with_its_story(capsys):
+    PACMAN.run("--dir=run", *TINY, "--set=eval_every=160", "--steps=200")
+    metrics = read_metrics(Path("run"))
+    assert metrics["step"][~np.isnan(metrics["eval_wins"])].tolist() == [0, 40, 80, 160, 200]
+    said = capsys.readouterr().err
+    assert re.search(r"best network wins 0% of its games and scores .* Random play wins 0%", said)
+    assert json.loads(Path("run/measure.json").read_text())["column"] == "eval_wins"
+
+
+def test_fresh_sets_the_old_run_aside_and_nothing_else(capsys):
+    FLAPPY.run("--dir=run", "--fresh", *TINY, "--steps=40")
+    Path("run/essay.txt").write_text("mine")
+    before = fingerprint("run")
+    assert command(FLAPPY, "--dir=run", "--fresh", "--set=gamma=7") == 2
+    assert fingerprint("run") == before
+    for steps in (8, 4):
+        FLAPPY.run("--dir=run", "--fresh", *TINY, "--set=stack_depth=2", f"--steps={steps}")
+    assert [newest_step(name) for name in ("run-old-1", "run-old-2", "run")] == [40, 8, 4]
+    assert set(before.values()) - set(fingerprint("run-old-1").values()) == {
+        before[Path("run/essay.txt")]
+    }
+    assert ("run-old-1" in capsys.readouterr().err, Path("run/essay.txt").exists()) == (True, True)
 
 
 def test_a_tilde_is_the_home_folder_in_every_flag(monkeypatch, tmp_path, capsys):

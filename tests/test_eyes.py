@@ -202,6 +202,24 @@ def test_a_small_thing_that_never_moves_stands_out_from_the_scenery():
 
 
 @pytest.mark.parametrize("count", [1, 4, 256])
+def test_a_lone_speck_is_enlarged_but_pellets_only_stand_out():
+    def screen(ball, eaten=0):
+        pixels = np.zeros((160, 160, 3), np.uint8)
+        pixels[:10] = WALL
+        for x in range(8 * eaten, 160, 8):
+            pixels[40:42, x : x + 4] = WALL
+        pixels[100:102, ball : ball + 2] = HERO
+        return pixels[None]
+
+    survey = Survey(EyeSettings(least_size=5, zoom=1, follow="none"), 1, screen(0))
+    for step in range(1, 60):
+        survey.add(screen(2 * step, eaten=step % 4), np.zeros(1, int), np.zeros(1, bool))
+    frame = np.unpackbits(survey.eyes()(screen(80))).reshape(80, 80, 4) @ [1, 2, 4, 8]
+    wall, pellets, ball = frame[:5], frame[15:25], frame[45:]
+    assert (np.count_nonzero(ball), np.count_nonzero(pellets)) == (25, 40)
+    assert len({wall.max(), pellets.max(), ball.max()}) == len(np.unique(frame)) - 1 == 3
+
+
 def test_the_view_follows_the_thing_that_obeys(count):
     eyes = surveyed(count)
     assert "#ffff00 thing of 8x8" in eyes.choices()[2]

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from brain.backend.fast_path import FastPath
-from brain.backend.patches import find_repeats, repeats_enough
 from brain.backend.tensorflow import keras, tf
+from brain.backend.tiles import cut, repeat_enough
 
 
-def model_for(channels, side=80):
+def model_for(channels, side=80, filters=3):
     keras.utils.set_random_seed(0)
     pixels = keras.Input((side, side, channels))
     style = {"padding": "same", "activation": "tanh", "bias_initializer": "random_normal"}
-    x = keras.layers.MaxPooling2D(2)(keras.layers.Conv2D(3, 8, strides=4, **style)(pixels))
+    x = keras.layers.MaxPooling2D(2)(keras.layers.Conv2D(filters, 8, strides=4, **style)(pixels))
     return keras.Model(pixels, keras.layers.Dense(2)(keras.layers.Flatten()(x)))
 
 
@@ -28,10 +28,11 @@ def packed(bits):
 
 
 @pytest.mark.parametrize(
-    ("depth", "planes"), [(4, 1), (1, 1), (3, 1), (2, 2), (4, 3), (1, 4), (3, 4), (4, 4)]
+    ("depth", "planes", "filters"),
+    [(4, 1, 16), (1, 1, 3), (3, 1, 32), (2, 2, 3), (4, 3, 3), (1, 4, 20), (4, 4, 16)],
 )
-def test_values_and_gradients_are_the_models(depth, planes):
-    model, bits = model_for(depth * planes), bits_of(depth, planes)
+def test_values_and_gradients_are_the_models(depth, planes, filters):
+    model, bits = model_for(depth * planes, filters=filters), bits_of(depth, planes)
     path = FastPath.of(model, (80, 80, planes))
     inputs = [tf.constant(array) for array in path.inputs(packed(bits))]
     assert all(map(tf.TensorSpec.is_compatible_with, path.signature, inputs))
@@ -45,19 +46,19 @@ def test_values_and_gradients_are_the_models(depth, planes):
         results.append([q_values, *tape.gradient(loss, model.trainable_weights)])
     for fast, plain in zip(*results, strict=True):
         np.testing.assert_allclose(fast, plain, atol=1e-4 * np.abs(plain).max())
+    np.testing.assert_allclose(path(packed(bits)), results[1][0], atol=1e-4)
 
 
-def test_a_stack_that_comes_again_adds_no_work():
-    stacks = packed(bits_of(3, 4))
-    once, twice = find_repeats(stacks), find_repeats(np.concatenate([stacks, stacks]))
-    assert [array.shape for array in twice[:-1]] == [array.shape for array in once[:-1]]
+def test_a_stack_that_comes_again_adds_next_to_no_work():
+    stacks = packed(bits_of(3, 4))[:1]
+    assert len(cut(np.concatenate([stacks, stacks])).words) < 1.1 * len(cut(stacks).words)
 
 
 @pytest.mark.parametrize(("depth", "planes"), [(4, 1), (2, 1), (3, 4)])
 def test_noise_is_left_to_the_plain_path(depth, planes):
     blocks, _, noise = packed(bits_of(depth, planes))
-    assert repeats_enough(blocks[None])
-    assert not repeats_enough(noise[None])
+    assert repeat_enough(blocks[None])
+    assert not repeat_enough(noise[None])
 
 
 def test_other_frames_have_no_fast_path():

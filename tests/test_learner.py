@@ -184,6 +184,15 @@ def test_muons_step_stays_small_as_a_dead_layers_momentum_fades():
         assert np.abs(orthogonalized(tf.constant(matrix / 10.0**power, tf.float32), 1.0)).max() < 1
 
 
+@pytest.mark.parametrize("epsilon", [0, 0.2, 1])
+def test_held_random_actions_keep_to_epsilon(epsilon):
+    steps = range(0, 128 * 500, 500)
+    drawn = np.array([schedules.random_actions(0, step, epsilon, 500, 9, 64) for step in steps])
+    assert (drawn >= 0).mean() == pytest.approx(epsilon, rel=0.1)
+    held_throughout = (drawn[:64] == drawn[0]).all(axis=0) & (drawn[0] >= 0)
+    assert held_throughout.mean() == pytest.approx(epsilon / 4, rel=0.4)
+
+
 def test_schedules():
     settings = Settings(epsilon_end=0, epsilon_decisions=10, learning_rate=1, decay_updates=100)
     assert [schedules.epsilon(settings, step) for step in (0, 5, 99)] == [1, 0.5, 0]
@@ -199,7 +208,7 @@ def test_the_fast_path_has_the_plain_values_and_gradients(kind, monkeypatch):
         False,
     )
     monkeypatch.setattr(
-        "brain.backend.q_function.repeats_enough", lambda _: True
+        "brain.backend.q_function.repeat_enough", lambda _: True
     )  # right on noise too
     expected = plain.online.model(frames.unpack(stacks, Settings()).astype("float32"))
     np.testing.assert_allclose(fast.online(stacks), expected, atol=1e-5)

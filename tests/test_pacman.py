@@ -191,3 +191,35 @@ def test_a_person_keeps_going_until_the_turn_is_possible():
         wish = later_wish
     assert path == [RIGHT, RIGHT, DOWN]
     assert (games.state["cells"] == PELLET).sum() == 1
+
+
+@pytest.mark.parametrize(("view", "side"), [("screen", 4), ("colour", 6)])
+@pytest.mark.parametrize("layout", ["small", "random"])
+def test_the_small_picture_is_the_large_one_shrunk(view, side, layout):
+    games, rng = Games(6, 0, view=view, layout=layout), np.random.default_rng(0)
+    for step in range(24):
+        games.step(rng.integers(4, size=6))
+        games.state["actors"]["scared"][:3, 1:] = step  # every look that a ghost has
+        if step % 4 == 0:
+            for index, frame in enumerate(games.frames()):
+                large = games.picture(index)
+                size = [length * side // 24 for length in large.shape[1::-1]]
+                np.testing.assert_array_equal(
+                    frame, cv2.resize(large, size, interpolation=cv2.INTER_AREA)
+                )
+
+
+def test_training_can_mix_in_chasers_ghostless_mazes_and_sparse_food():
+    games = Games(200, 0, ghostless_share=0.3, sparse_share=0.5).state["game"]
+    assert (games["ghosts"] == 0).mean() == pytest.approx(0.3, abs=0.1)
+    assert ((games["food"] <= 12).mean(), games["food"].min()) == (pytest.approx(0.5, abs=0.1), 1)
+    kinds = [Games(4, 0, **options) for options in ({"chase_share": 0.5}, {"ghosts": "chase"}, {})]
+    for games in kinds * 12:
+        games.step([2] * 4)
+    mixed, chasing, wandering = (games.state["actors"].tolist() for games in kinds)
+    assert mixed == chasing[:2] + wandering[2:] != chasing
+
+
+def test_turning_back_can_cost():
+    games = Games(1, 0, layout={"name": "m", "rows": ["  P  ."]}, reverse_reward=-1)
+    assert [games.step([action]).reward[0] for action in (0, 0, 1, 1)] == [0, 0, -1, 0]

@@ -63,7 +63,7 @@ def test_recording_needs_no_display(trained, name):
 def test_a_resumed_run_is_one_curve_in_the_plot_and_in_tensorboard(trained):
     program, folder = trained
     metrics = read_metrics(folder)
-    assert metrics["step"].tolist() == list(range(40, 281, 40))
+    assert metrics["step"].tolist() == [0, 40, 60, *range(80, 281, 40)]
     assert (np.diff(metrics["seconds"]) > 0).all()
     events = EventAccumulator(str(folder / "tensorboard")).Reload().Scalars("epsilon")
     assert [event.step for event in events] == metrics["step"].tolist()

@@ -1,93 +1,127 @@
-"""The first convolution and its pool, computed once for each distinct piece of the input.
+"""The first convolution and its pool, computed from the lit bits of packed frames.
 
-Binary frames repeat themselves: most of a batch is the same few patches of sky or wall. This
+Binary frames repeat themselves: most of a batch is the same few tiles of sky or wall. This
 computes the very function that the model's own two layers do, from their own weights, and hands
 the result to the model's other layers. `q_function.PlainPath` is the one to read first.
 """
 
 import math
 from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
-from brain.backend.patches import MAX_PLANES, SIDE, find_repeats, word_bits
+from brain.backend import patches, tiles
+from brain.backend.graphs import Graph, compiled
+from brain.backend.lanes import LANES
 from brain.backend.private import readers_of
 from brain.backend.tensorflow import keras, tf
 
+RISING = ("linear", "relu", "leaky_relu", "elu", "tanh", "sigmoid")  # may come after the pool
+
 
 class FastPath:
-    def __init__(self, conv: keras.layers.Conv2D, rest: keras.Model, planes: int) -> None:
-        self._conv, self._rest = conv, rest
-        channels = conv.kernel.shape[2]
-        # The flattened kernel's row for each word of a tile, each bit and each corner of a patch.
-        rows = np.arange(64 * channels).reshape(2, 4, 2, -1).transpose(1, 3, 0, 2).reshape(-1, 4)
-        self._kernel_rows = rows[word_bits(channels // planes, planes)]
-        words, bits, _ = self._kernel_rows.shape
-        self.signature = (
-            tf.TensorSpec((words, None, bits), tf.uint8),
-            tf.TensorSpec((words, None), tf.int32),
-            tf.TensorSpec((4, None), tf.int32),
-            tf.TensorSpec((4, None), tf.int32),
-            tf.TensorSpec((None, SIDE, SIDE), tf.int32),
-        )
+    def __init__(
+        self, conv: keras.layers.Conv2D, rest: keras.Model, planes: int, scale: float
+    ) -> None:
+        self._scale = scale
+        self._conv, self._rest, channels = conv, rest, conv.kernel.shape[2]
+        places = tiles.bit_places(channels // planes, planes)[:, :, None]
+        places = places + np.array([[0, 0, 0], [0, 4, 0], [4, 0, 0], [4, 4, 0]])  # the corners
+        self._rows = places @ np.array([8 * channels, channels, 1])
+        self._pooled = tf.TensorSpec((None, tiles.SIDE, tiles.SIDE, conv.filters))
+        self.signature = (tf.TensorSpec((None, None, None), tf.uint8),)
 
     @classmethod
     def of(cls, model: keras.Model, frame_shape: Sequence[int] = (80, 80)) -> "FastPath | None":
         """The fast path for binary frames, or None if they or `model` do not start as ours do."""
         planes = math.prod(frame_shape[2:])
-        if tuple(frame_shape[:2]) != (80, 80) or planes > MAX_PLANES:
+        if tuple(frame_shape[:2]) != (80, 80) or planes > tiles.MAX_PLANES:
             return None
         layers = [layer for layer in model.layers if type(layer) is not keras.layers.InputLayer]
         if not getattr(model, "inputs", None) or len(layers) < 3:
             return None
+        pixels, scale = model.inputs[0], 1.0
+        if type(layers[0]) is keras.layers.Rescaling and _is_gain(layers[0]):
+            pixels, scale, layers = layers[0].output, layers[0].scale, layers[1:]
         conv, pool = layers[:2]
         fits = (
             type(conv) is keras.layers.Conv2D
             and _has(conv, kernel_size=(8, 8), strides=(4, 4), padding="same", use_bias=True)
             and _has(conv, groups=1, data_format="channels_last", activity_regularizer=None)
             and _has(conv, compute_dtype="float32")
+            and conv.activation in map(keras.activations.get, RISING)
             and type(pool) is keras.layers.MaxPooling2D
             and _has(pool, pool_size=(2, 2), strides=(2, 2), data_format="channels_last")
-            and conv.input is model.inputs[0]
+            and conv.input is pixels
             and pool.input is conv.output
-            and readers_of(model.inputs[0]) == 1  # nothing skips the pool
+            and readers_of(model.inputs[0]) == readers_of(pixels) == 1  # nothing skips the pool
             and readers_of(conv.output) == 1
         )
-        return cls(conv, keras.Model(pool.output, model.outputs[0]), planes) if fits else None
+        return (
+            cls(conv, keras.Model(pool.output, model.outputs[0]), planes, scale) if fits else None
+        )
 
     def inputs(self, stacks: np.ndarray) -> tuple[np.ndarray, ...]:
-        return tuple(find_repeats(stacks))
+        return (stacks,)
+
+    def __call__(self, stacks: np.ndarray) -> tf.Tensor:
+        """For acting, which needs no gradient."""
+        pooled, *_ = self._forward(self._conv.kernel.value.numpy(), stacks)
+        return self._compiled_rest(pooled)[0]
 
     def apply(self, inputs: Sequence[tf.Tensor], training: bool = False) -> tf.Tensor:
-        words, tiles, patches, groups, places = inputs
-        width = self._conv.filters
-        kernel = _rows(tf.reshape(self._conv.kernel, (-1, width)), tf.constant(self._kernel_rows))
-        # What each word, and then each tile, would add to a patch from each of its four corners.
-        bits = tf.cast(words, tf.float32)
-        if tiles.shape[0] == 1:  # a tile is one word, and a plain product beats a batched one
-            shares = tf.squeeze(bits, 0) @ tf.reshape(kernel, (-1, 4 * width))
-        else:
-            shares = bits @ tf.reshape(kernel, (*kernel.shape[:2], 4 * width))
-            shares = tf.reduce_sum(_rows(tf.reshape(shares, (-1, 4 * width)), tiles), axis=0)
-        sums = tf.reduce_sum(_rows(tf.reshape(shares, (-1, width)), patches), axis=0)
-        convolved = self._conv.activation(tf.nn.bias_add(sums, self._conv.bias))
-        pooled = tf.reduce_max(_rows(convolved, groups), axis=0)
-        return self._rest(_rows(pooled, places), training=training)
+        @tf.custom_gradient
+        def convolve_and_pool(kernel: tf.Tensor) -> tuple[tf.Tensor, object]:
+            kinds = tf.float32, tf.float32, tf.int64, tf.int64, tf.uint32
+            pooled, *kept = tf.numpy_function(self._forward, [kernel, *inputs], kinds)
+
+            def gradient(of_pooled: tf.Tensor) -> tf.Tensor:
+                found = tf.numpy_function(self._backward, [of_pooled, *kept], tf.float32)
+                return tf.reshape(found, kernel.shape)
+
+            return tf.ensure_shape(pooled, self._pooled.shape), gradient
+
+        return self._finish(convolve_and_pool(tf.identity(self._conv.kernel.value)), training)
+
+    def _finish(self, pooled: tf.Tensor, training: bool = False) -> tf.Tensor:
+        pooled = pooled if self._scale == 1 else self._scale * pooled
+        activated = self._conv.activation(tf.nn.bias_add(pooled, self._conv.bias))
+        return self._rest(activated, training=training)
+
+    @cached_property
+    def _compiled_rest(self) -> Graph:
+        return compiled(self._finish, [self._pooled])
+
+    def _forward(self, kernel: np.ndarray, stacks: np.ndarray) -> tuple[np.ndarray, ...]:
+        cut = tiles.cut(stacks)
+        found = [patches.forward(block, self._rows, *cut) for block in _blocks(kernel)]
+        pooled, winners = zip(*found, strict=True)
+        return self._joined(pooled), self._joined(winners), *cut
+
+    def _backward(self, of_pooled: np.ndarray, winners: np.ndarray, *cut: np.ndarray) -> np.ndarray:
+        backward: Any = partial(patches.backward, self._rows, *cut)
+        pairs = zip(_blocks(winners), _blocks(of_pooled), strict=True)
+        return self._joined([backward(*pair) for pair in pairs])
+
+    def _joined(self, blocks: Sequence[np.ndarray]) -> np.ndarray:
+        whole = np.concatenate(blocks, axis=-1) if len(blocks) > 1 else blocks[0]
+        return whole[..., : self._conv.filters]
+
+
+def _blocks(array: np.ndarray) -> list[np.ndarray]:
+    """Split the last axis, that of the filters, into blocks of 16, with zeros to fill the last."""
+    if missing := -array.shape[-1] % LANES:
+        array = np.concatenate([array, np.zeros((*array.shape[:-1], missing), np.float32)], axis=-1)
+    starts = range(0, array.shape[-1], LANES)
+    return [np.ascontiguousarray(array[..., start : start + LANES]) for start in starts]
+
+
+def _is_gain(layer: keras.layers.Rescaling) -> bool:
+    """A positive factor on the pixels is the same factor on the pool's output."""
+    return isinstance(layer.scale, int | float) and layer.scale > 0 and not np.any(layer.offset)
 
 
 def _has(layer: keras.Layer, **values: object) -> bool:
     return all(getattr(layer, name) == value for name, value in values.items())
-
-
-def _rows(table: tf.Tensor, numbers: tf.Tensor) -> tf.Tensor:
-    """`tf.gather`, with a dense gradient in place of its sparse one."""
-
-    @tf.custom_gradient
-    def gather(table: tf.Tensor) -> tuple[tf.Tensor, object]:
-        def gradient(upstream: tf.Tensor) -> tf.Tensor:
-            summed = tf.math.unsorted_segment_sum(upstream, numbers, tf.shape(table)[0])
-            return tf.ensure_shape(summed, table.shape)
-
-        return tf.gather(table, numbers), gradient
-
-    return gather(table)

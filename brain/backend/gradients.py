@@ -1,5 +1,6 @@
 """Runs the learner's `compute_gradients` as a compiled graph, ahead of time if there is a core."""
 
+import sys
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -33,8 +34,11 @@ class GradientRunner:
         self._graphs: dict[bool, Graph] = {}  # for the fast path and for the plain one
         self._ahead: Future[Gradients] | None = None
         # Batch normalisation and dropout do change the model, so they cannot run ahead.
-        stateful = online.model.non_trainable_variables
+        frozen = sum(len(layer.weights) for layer in online.model.layers if not layer.trainable)
+        stateful = len(online.model.non_trainable_variables) > frozen
         self._worker = None if stateful or ONE_CORE else ThreadPoolExecutor(1, "gradients")
+        if self._worker:  # it needs Python for moments, and a game may keep that for 5 ms each time
+            sys.setswitchinterval(min(sys.getswitchinterval(), 2e-5))
 
     def run_ahead(self, compute: Compute, batch: Batch | None) -> None:
         """Begin on the batch that the next `run` will ask for."""

@@ -11,8 +11,8 @@ from brain.backend.building import NetworkBuilder, build_model
 from brain.backend.fast_path import FastPath
 from brain.backend.graphs import Graph, compiled
 from brain.backend.limits import AT_ONCE
-from brain.backend.patches import repeats_enough
 from brain.backend.tensorflow import device, keras, tf
+from brain.backend.tiles import repeat_enough
 from brain.checkpoint.metadata import Metadata
 from brain.checkpoint.saved_network import SavedNetwork
 from brain.errors import UserError
@@ -29,13 +29,17 @@ class PlainPath:
     def inputs(self, stacks: np.ndarray) -> tuple[np.ndarray, ...]:
         return (frames.unpack(stacks, self._settings),)
 
-    def apply(self, inputs: Sequence[tf.Tensor], training: bool = False) -> tf.Tensor:
-        return self._model(self.pixels(inputs[0]), training=training)
+    def __call__(self, stacks: np.ndarray) -> tf.Tensor:
+        return self._compiled(*self.inputs(stacks))[0]
 
-    def pixels(self, unpacked: tf.Tensor) -> tf.Tensor:
-        """Floats from 0 to 1, which is what the model takes."""
-        pixels = tf.cast(unpacked, tf.float32)
-        return pixels if self._settings.frame_type == "binary" else pixels / 255
+    @cached_property
+    def _compiled(self) -> Graph:
+        return compiled(lambda *inputs: self.apply(inputs), self.signature)
+
+    def apply(self, inputs: Sequence[tf.Tensor], training: bool = False) -> tf.Tensor:
+        pixels = tf.cast(inputs[0], tf.float32)
+        is_binary = self._settings.frame_type == "binary"
+        return self._model(pixels if is_binary else pixels / 255, training=training)
 
 
 class QFunction:
@@ -48,10 +52,10 @@ class QFunction:
         self._plain = PlainPath(self.model, settings)
         fast = settings.fast_path and settings.frame_type == "binary" and device() == "CPU"
         self.fast_path = FastPath.of(self.model, settings.seen_shape) if fast else None
-        self._forward, self._mover = cache(self._compile), cache(self._compile_move)
+        self._mover = cache(self._compile_move)
 
     def goes_fast(self, stacks: np.ndarray) -> bool:
-        return self.fast_path is not None and repeats_enough(stacks)
+        return self.fast_path is not None and repeat_enough(stacks)
 
     def path(self, fast: bool) -> FastPath | PlainPath:
         return self.fast_path if fast and self.fast_path else self._plain
@@ -77,8 +81,7 @@ class QFunction:
         if len(stacks) > AT_ONCE:
             starts = range(0, len(stacks), AT_ONCE)
             return np.concatenate([self(stacks[start : start + AT_ONCE]) for start in starts])
-        path = self.path(self.goes_fast(stacks))
-        return self._forward(path)(*path.inputs(stacks))[0].numpy()
+        return self.path(self.goes_fast(stacks))(stacks).numpy()
 
     def traced(self, fast: bool) -> Callable[..., tf.Tensor]:
         """For use in a graph: from a path's inputs to Q-values in units."""
@@ -114,23 +117,3 @@ class QFunction:
                     slow.value.assign_add(rate * (quick.value - slow.value))
 
         return compiled(move, [tf.TensorSpec(())])
-
-    def saliency(self, stacks: np.ndarray) -> np.ndarray:
-        """How strongly each pixel sways the lead of the best action, in the states' shape."""
-        return self._saliency(*self._plain.inputs(stacks))[0].numpy()
-
-    @staticmethod
-    def _compile(path: FastPath | PlainPath) -> Graph:
-        return compiled(lambda *inputs: path.apply(inputs), path.signature)
-
-    @cached_property
-    def _saliency(self) -> Graph:
-        def saliency(unpacked: tf.Tensor) -> tf.Tensor:
-            pixels = self._plain.pixels(unpacked)
-            with tf.GradientTape() as tape:
-                tape.watch(pixels)
-                q_values = self.model(pixels)
-                lead = tf.reduce_max(q_values, axis=1) - tf.reduce_mean(q_values, axis=1)
-            return tf.abs(tape.gradient(lead, pixels))
-
-        return compiled(saliency, self._plain.signature)

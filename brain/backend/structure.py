@@ -26,7 +26,7 @@ LAYERS = _by_name(
     MaxPooling2D AveragePooling2D GlobalMaxPooling2D GlobalAveragePooling2D ZeroPadding2D Cropping2D
     BatchNormalization LayerNormalization GroupNormalization RMSNormalization UnitNormalization
     Activation ReLU LeakyReLU PReLU ELU Softmax Dropout SpatialDropout2D GaussianNoise
-    Add Subtract Multiply Average Maximum Minimum Concatenate Identity""",
+    Add Subtract Multiply Average Maximum Minimum Concatenate Dot Identity""",
 )
 OPERATIONS = _by_name(
     keras.ops,

@@ -6,6 +6,8 @@ import sys
 import tempfile
 from collections.abc import Iterator
 
+import numpy as np
+
 from brain.errors import UserError
 
 __all__ = ["ONE_CORE", "choose_device", "device", "keras", "on_device", "tf"]
@@ -46,6 +48,9 @@ with _quiet_unless_it_fails():
 # TF32 keeps 10 bits of a number, which changes some decisions: a GPU must play as a CPU does.
 tf.config.experimental.enable_tensor_float_32_execution(False)
 _wanted = "auto"
+# Having once freed so large a block, glibc stops giving back the smaller ones that each update
+# needs again. That is worth up to a third of an update's time.
+np.empty(30_000_000, np.uint8)
 
 
 def choose_device(wanted: str) -> None:

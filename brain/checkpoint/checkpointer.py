@@ -35,8 +35,6 @@ def take_over(directory: Path) -> None:
 def _fault_in(name: str, part: Part) -> str:
     try:
         snapshots.state_to_files({name: dict(part.export_state())})
-    except OSError:
-        raise  # the disk's fault
     except Exception as error:
         return f"The attached part {name!r} cannot be saved: {error}."
     return ""

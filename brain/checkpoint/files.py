@@ -35,5 +35,9 @@ def replace_file(path: Path, data: bytes) -> None:
 
 def set_aside(path: Path) -> str:
     """Rename what could not be read, so that it is neither used nor deleted."""
-    names = (path.with_name(f"{path.name}.damaged-{n}") for n in itertools.count(1))
-    return path.rename(next(name for name in names if not name.exists())).name
+    return path.rename(free_name(path, ".damaged-")).name
+
+
+def free_name(path: Path, tag: str) -> Path:
+    names = (path.with_name(f"{path.name}{tag}{n}") for n in itertools.count(1))
+    return next(name for name in names if not name.exists())

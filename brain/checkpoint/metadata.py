@@ -11,7 +11,7 @@ FORMAT = 2
 
 
 class Metadata(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", ser_json_inf_nan="constants")
 
     format: int = FORMAT
     actions: int = Field(ge=1, le=10_000)

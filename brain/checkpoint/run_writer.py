@@ -10,13 +10,15 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from brain.checkpoint import migrations
-from brain.checkpoint.files import patiently, replace_file, set_aside, write_file
+from brain.checkpoint.files import free_name, patiently, replace_file, set_aside, write_file
 from brain.checkpoint.metadata import Metadata
 from brain.checkpoint.run_folder import SUMS_FILE, Files, RunFolder, read_checkpoint, sum_line
 from brain.checkpoint.saved_network import DamagedError, SavedNetwork
 from brain.errors import UserError
 
 log = logging.getLogger(__name__)
+ENTRIES = ["metrics.csv", "episodes.csv", "train.log", "measure.json", "tensorboard", "early"]
+ENTRIES += ["best", "run.json", "checkpoints"]
 
 
 class RunWriter(RunFolder):
@@ -44,6 +46,23 @@ class RunWriter(RunFolder):
     def still_there(self) -> bool:
         """False once somebody has deleted the folder to start afresh."""
         return Path(self._lock.lock_file).exists()
+
+    def set_run_aside(self) -> Path:
+        """Move the run to a new folder beside this one, and let go. Other files stay."""
+        aside = free_name(self.path.resolve(), "-old-")
+        try:
+            aside.mkdir()
+            for entry in filter(Path.exists, (self.path / name for name in ENTRIES)):
+                patiently(entry.rename)(aside / entry.name)
+        except OSError:  # a spreadsheet may hold a file, and half a run is of no use
+            for entry in aside.glob("*"):
+                entry.rename(self.path / entry.name)
+            with contextlib.suppress(OSError):
+                aside.rmdir()
+            raise
+        finally:
+            self.release()
+        return aside
 
     def newest_whole_checkpoint(self) -> tuple[Files, list[Path]]:
         """Its files, and the folders of all checkpoints that are not whole."""

@@ -83,9 +83,9 @@ class Table:
 
 def _lines(rows: Iterable[Iterable[float]]) -> bytes:
     def text(value: float) -> str:
-        if not math.isfinite(value):
+        if math.isnan(value):
             return ""
-        return str(int(value)) if value == int(value) else f"{value:.6g}"
+        return str(int(value)) if value % 1 == 0 else f"{value:.6g}"
 
     return "".join(",".join(map(text, row)) + "\n" for row in rows).encode()
 

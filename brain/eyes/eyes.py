@@ -21,6 +21,8 @@ from brain.eyes.shapes import find_boxes
 class Eyes:
     planes: int
     backdrop: np.ndarray  # the usual colour of each pixel
+    specks: np.ndarray  # where the backdrop has small things, such as pellets, and not scenery
+    least: int  # cells that a small thing is enlarged to
     inks: np.ndarray  # see palette.py
     rulers: tuple[np.ndarray, np.ndarray]  # see view.py
     player: Player | None
@@ -43,7 +45,11 @@ class Eyes:
 
     def _frame(self, screen: np.ndarray) -> np.ndarray:
         boxes, (y, x), rows, columns = self._read(screen)
-        frame = view.paint(boxes, rows, columns, self.inks, palette.PALETTES[self.planes].rim)
+        inks = palette.PALETTES[self.planes]
+        frame = view.paint(boxes, rows, columns, self.inks, inks.rim)
+        view.enlarge(
+            frame, boxes, rows, columns, self.inks, self.least, (0, inks.gap, inks.scenery)
+        )
         for edge, place, ruler, length in zip(
             (frame.T, frame), (y, x), self.rulers, screen.shape, strict=False
         ):
@@ -58,7 +64,8 @@ class Eyes:
         if self.player:
             kinds[self.player.colour] = palette.INKS
         _, examples, which = np.unique(kinds, return_index=True, return_inverse=True)
-        return examples[which].astype(np.uint16)[self.backdrop]
+        plain = examples[which].astype(np.uint16)[self.backdrop]
+        return np.where(self.specks, self.backdrop | COLOURS, plain)  # as if they had moved
 
     def choices(self) -> list[str]:
         """One line for each choice that was made."""
@@ -69,6 +76,8 @@ class Eyes:
             "planes": np.array(self.planes),
             "shape": np.array(self.backdrop.shape),
             "backdrop": _as_runs(self.backdrop),
+            "specks": _as_runs(self.specks),
+            "least": np.array(self.least),
             "inks": _as_runs(self.inks),
             "y_ruler": self.rulers[0],
             "x_ruler": self.rulers[1],
@@ -84,6 +93,8 @@ class Eyes:
         planes = int(_checked(state, "planes", "iu", 1, MAX_PLANES, ()))
         height, width = map(int, _checked(state, "shape", "iu", 1, MAX_SIDE, (2,)))
         backdrop = _from_runs(state, "backdrop", (height, width), COLOURS - 1).astype(np.uint16)
+        specks = _from_runs(state, "specks", (height, width), 1).astype(bool)
+        least = int(_checked(state, "least", "iu", 1, view.SIDE, ()))
         inks = _from_runs(state, "inks", (2, COLOURS), palette.INKS - 1).astype(np.uint8)
         rulers = _ruler(state, "y_ruler", height), _ruler(state, "x_ruler", width)
         player = None
@@ -96,7 +107,7 @@ class Eyes:
         remarks = tuple(str(line) for line in np.ravel(state.get("remarks", ())))
         if not all(line.isprintable() for line in remarks):
             raise _damaged("remarks")
-        return cls(planes, backdrop, inks, rulers, player, remarks)
+        return cls(planes, backdrop, specks, least, inks, rulers, player, remarks)
 
 
 def check_same_size(screens: np.ndarray, backdrop: np.ndarray) -> None:

@@ -40,8 +40,8 @@ class Play(NamedTuple):
     choices: int  # how many actions there are
 
 
-def find_player(play: Play, colour: int | None = None) -> tuple[Player | None, float]:
-    """The blob that obeys best, and how well. Given a colour, it need not obey at all."""
+def find_player(play: Play, colour: int | None = None) -> tuple[Player | None, float, float]:
+    """The blob that obeys best, how well, and its long steps. Given a colour, it need not obey."""
     found = []
     for suspect in _suspects(play) if colour is None else [colour]:
         its = play.blobs[:, COLOUR] == suspect
@@ -56,8 +56,9 @@ def find_player(play: Play, colour: int | None = None) -> tuple[Player | None, f
             obeys, steps = obedience(places, play.actions, play.choices)
             alone = _lookalikes(player, blobs) < 1.5 * len(when)  # unlike a floor's tiles
             if colour is not None or (obeys >= MIN_OBEDIENCE and alone):
-                found.append((obeys * steps, player, obeys))
-    return max(found, key=lambda each: each[0], default=(0, None, 0.0))[1:]
+                lengths = np.nan_to_num(np.abs(np.diff(places, axis=0, prepend=np.nan)))
+                found.append((obeys * steps, player, obeys, np.quantile(lengths.max(axis=1), 0.9)))
+    return max(found, key=lambda each: each[0], default=(0, None, 0.0, 0.0))[1:]
 
 
 def _suspects(play: Play) -> list[int]:

@@ -27,3 +27,5 @@ class EyeSettings(BaseModel):
     """The colour of the thing to centre the view on. `auto` looks for one that obeys actions."""
     zoom: Literal["auto"] | Annotated[float, Field(ge=1, le=100)] = "auto"
     """How many times larger things look where the action is than at the rim. 1 shrinks evenly."""
+    least_size: int = Field(5, ge=1, le=16)
+    """Small things that move are enlarged to this many cells each way; 1 enlarges nothing."""

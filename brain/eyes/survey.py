@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import cv2
 import numpy as np
 from numba import njit
 
@@ -28,6 +29,8 @@ MAX_GAMES = 32  # more would only make each game's share of the play too short
 MAX_NOTED = 8192  # screens whose blobs are noted
 MAX_BOXES = 100_000  # a screen with more in motion is noise, and has no blobs to speak of
 MAX_BLOBS, MAX_OF_A_COLOUR = 96, 6  # that are noted of one screen
+DART = 0.06  # of the screen in one step. Such jerks of the view would hide how a ball flies
+SPECK = 0.04  # of the screen's longer side
 
 
 class Survey:
@@ -73,7 +76,20 @@ class Survey:
         planes, scenery = self._settings.planes, self._settings.scenery
         inks = palette.mix_inks(self._census, background, things, planes, scenery)
         remarks = about_background, about_things, about_player, about_view
-        return Eyes(planes, self._backdrop.copy(), inks, rulers, player, remarks)
+        specks, least = self._find_specks(things), self._settings.least_size
+        return Eyes(planes, self._backdrop.copy(), specks, least, inks, rulers, player, remarks)
+
+    def _find_specks(self, things: list[int]) -> np.ndarray:
+        """Pellets stand still and may have the walls' colour. But they are small, and many."""
+        specks = np.zeros(self._backdrop.shape, bool)
+        for colour in things:
+            its = (self._backdrop == colour).view(np.uint8)
+            _, parts, sizes, _ = cv2.connectedComponentsWithStats(its)
+            sides = sizes[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]]
+            small = (sides.min(axis=1) > 1) & (sides.max(axis=1) <= SPECK * max(its.shape))
+            if small.sum() > view.CROWD:
+                specks |= small[parts]
+        return specks
 
     def _choose_background(self) -> tuple[int, str]:
         given = self._settings.background
@@ -86,7 +102,7 @@ class Survey:
         given = self._settings.follow
         if given == "none":
             return None, "Follow: nothing, as set."
-        player, obeys = find_player(
+        player, obeys, stride = find_player(
             self._play(background), None if given == "auto" else from_hex(given)
         )
         if player is None:
@@ -94,6 +110,12 @@ class Survey:
                 "no one thing clearly obeys the actions" if given == "auto" else f"no {given} moved"
             )
             return None, f"Follow: nothing, since {why}."
+        shares = stride / np.array(self._backdrop.shape)[player.travels]
+        if given == "auto" and len(shares) == 1 and shares[0] > DART:
+            return None, (
+                f"Follow: nothing, since the {to_hex(player.colour)} thing darts along one line, "
+                f"by {shares[0]:.0%} of the screen in a step."
+            )
         height, width, _ = player.size
         return player, (
             f"Follow: the {to_hex(player.colour)} thing of {width:.0f}x{height:.0f} pixels. "

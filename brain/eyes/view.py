@@ -8,16 +8,30 @@ A view that follows the player has a ruler twice as long as the screen, and slid
 import numpy as np
 from numba import njit
 
-from brain.eyes.palette import INKS
+from brain.eyes.palette import GAP, INKS
 from brain.eyes.player import Player
-from brain.eyes.shapes import BOTTOM, COLOUR, LEFT, MOVED, RIGHT, TOP
+from brain.eyes.shapes import (
+    BOTTOM,
+    COLOUR,
+    HEIGHT,
+    LEFT,
+    MOVED,
+    RIGHT,
+    TOP,
+    WIDTH,
+    X,
+    Y,
+    find_blobs,
+)
 
 SIDE = 80
 FOVEA = 3  # at this many times its size from the player, things look half as large
 MAX_ZOOM = 20
+ROAMING_ZOOM = 8  # with less, a view that slides both ways is three quarters empty
 STILL_ZOOM = 3.0  # the part of the screen where anything moved, against the rest
 RIM = 2  # cells on each side that are kept for the line around the screen
 GAUGE = 2  # cells on each side that are kept for the gauges
+CROWD = 12  # of more things than this in one ink, none stands out
 
 
 def ruler_around(player: Player, axis: int, shape: tuple[int, ...], zoom: float) -> np.ndarray:
@@ -31,7 +45,8 @@ def ruler_around(player: Player, axis: int, shape: tuple[int, ...], zoom: float)
 
 
 def zoom_for(player: Player, shape: tuple[int, ...]) -> float:
-    return min(1 + max(shape) / (FOVEA * player.size[:2].max()), MAX_ZOOM)
+    zoom = 1 + max(shape) / (FOVEA * player.size[:2].max())
+    return float(np.clip(zoom, ROAMING_ZOOM if player.travels.all() else 1, MAX_ZOOM))
 
 
 def still_ruler(busy: np.ndarray, zoom: float) -> np.ndarray:
@@ -82,6 +97,41 @@ def paint(
                     if areas[ink] <= areas[frame[y, x]]:
                         frame[y, x] = ink
     return frame
+
+
+@njit(cache=True, nogil=True)
+def enlarge(
+    frame: np.ndarray,
+    boxes: np.ndarray,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    inks: np.ndarray,
+    least: int,
+    under: tuple[int, ...],
+) -> None:
+    """Give each small thing that moves `least` cells each way, where only `under` inks lie.
+
+    A network is slow to notice a ball of two cells among walls of hundreds.
+    """
+    moved = boxes[(boxes[:, MOVED] > 0) & (inks[1][boxes[:, COLOUR]] < GAP)]
+    blobs = find_blobs(moved)
+    its_inks = inks[1][blobs[:, COLOUR].astype(np.int64)]
+    crowds = np.bincount(its_inks)
+    for blob, ink in zip(blobs, its_inks):  # noqa: B905
+        top, bottom = _span(rows, blob[Y], blob[HEIGHT])
+        left, right = _span(columns, blob[X], blob[WIDTH])
+        if crowds[ink] <= CROWD and max(bottom - top, right - left) <= least:
+            top, left = (top + bottom - least) // 2, (left + right - least) // 2
+            for y in range(max(top, 0), min(top + least, SIDE)):
+                for x in range(max(left, 0), min(left + least, SIDE)):
+                    if frame[y, x] in under:
+                        frame[y, x] = ink
+
+
+@njit(inline="always")
+def _span(cells: np.ndarray, centre: float, length: float) -> tuple[int, int]:
+    first, last = round(centre - length / 2), round(centre + length / 2) - 1
+    return cells[max(first, 0), 0], cells[min(last, len(cells) - 1), 1]
 
 
 @njit(cache=True, nogil=True)

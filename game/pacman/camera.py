@@ -55,6 +55,18 @@ def frames(games: np.ndarray, cells: np.ndarray, actors: np.ndarray) -> np.ndarr
     return pixels
 
 
+@compiled(nogil=True)
+def planes(games: np.ndarray, cells: np.ndarray, actors: np.ndarray) -> np.ndarray:
+    """In place of the camera: wall, pellet, capsule, Pac-Man, ghost and scared ghost, by cell."""
+    bits = np.zeros((*cells.shape, 6), np.bool_)
+    for plane, kind in enumerate((WALL, PELLET, CAPSULE)):
+        bits[..., plane] = cells == kind
+    for i, game in enumerate(games):
+        for number, actor in enumerate(actors[i, : 1 + game["ghosts"]]):
+            bits[i, actor["x"], actor["y"], 4 + (actor["scared"] > 0) if number else 3] = True
+    return bits
+
+
 @compiled(inline="always")
 def _draw_ghosts(frame: np.ndarray, ghosts: np.ndarray, left: int, top: int) -> None:
     """A ghost hides food and any safer ghost. Equals on one cell show all their headings."""

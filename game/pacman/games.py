@@ -14,6 +14,7 @@ from game.pacman import camera, generator, maze, rules
 from game.pacman.maze import Maze
 
 DEFAULT_LAYOUT = "medium"
+PIXELS_A_CELL = {"colour": 6, "screen": 4}  # in the views that are the colour picture, shrunk
 REWARD_SETS = {
     "default": rules.Rewards(0.1, 0.1, ghost=0, win=1, death=-2, wall=-0.03, idle=0),
     "classic": rules.Rewards(2, 3, ghost=6, win=10, death=-15, wall=0, idle=-2),
@@ -22,16 +23,22 @@ REWARD_SETS = {
 
 class Options(GameOptions):
     FLAGS = ("layout", "ghosts", "view")
-    TRAINING_ONLY = ("varied_starts",)
+    TRAINING_ONLY = ("varied_starts", "chase_share", "ghostless_share", "sparse_share")
 
     layout: Maze = Field(DEFAULT_LAYOUT, validate_default=True)
     """small, medium, large, random (a new maze for each game) or a .lay file."""
     ghosts: Literal["random", "chase"] = "random"
     """random, or chase: ghosts mostly head for Pac-Man."""
-    view: Literal["camera", "planes", "colour"] = "camera"
-    """What the brain sees: camera, planes or colour. The recipes set it."""
+    view: Literal["camera", "planes", "colour", "screen"] = "camera"
+    """What the brain sees: camera, planes, colour or screen. The recipes set it."""
     varied_starts: float = Field(0.0, ge=0, le=1)
     """The share of games that begin somewhere else, with part of the food gone."""
+    chase_share: float = Field(0.0, ge=0, le=1)
+    """The share of environments whose ghosts chase, whatever --ghosts says."""
+    ghostless_share: float = Field(0.0, ge=0, le=1)
+    """The share of games without any ghost."""
+    sparse_share: float = Field(0.0, ge=0, le=1)
+    """The share of games with only a few pellets, far apart."""
     rewards: Literal["default", "classic"] = "default"
     """A named set of the rewards below."""
     pellet_reward: float
@@ -48,6 +55,8 @@ class Options(GameOptions):
     """For walking into a wall."""
     idle_reward: float
     """For a step that scores nothing, and that he survives."""
+    reverse_reward: float = 0.0
+    """For turning back the way that he came."""
 
     @classmethod
     def spelt_out(cls, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -84,6 +93,10 @@ class Options(GameOptions):
         return "" if self.layout == maze.load(DEFAULT_LAYOUT) else self.layout.name
 
 
+def _by_chance(share: float, rng: np.ndarray) -> bool:
+    return bool(share) and uniform(rng) < share
+
+
 class Games(BaseGames):
     Options = Options
     action_names = ("left", "right", "up", "down")
@@ -110,8 +123,9 @@ class Games(BaseGames):
         return tuple(self.state[name] for name in ("game", "cells", "actors", "rng"))
 
     def _play_frame(self, actions: np.ndarray, outcomes: np.ndarray) -> None:
-        chase = self.options.ghosts == "chase"
-        rules.step(self._arrays(), actions, chase, self._rewards, outcomes)
+        share = 1 if self.options.ghosts == "chase" else self.options.chase_share
+        rewards = self._rewards, self.options.reverse_reward
+        rules.step(self._arrays(), actions, round(share * self.n), *rewards, outcomes)
 
     def _reset(self, which: np.ndarray) -> None:
         for index in which:
@@ -122,29 +136,23 @@ class Games(BaseGames):
                 cells[:] = self._cells
                 (game["width"], game["height"]), game["ghosts"] = cells.shape, len(actors) - 1
                 actors["home_x"], actors["home_y"] = self._homes.T
-            if self.options.varied_starts and uniform(rng) < self.options.varied_starts:
+            if _by_chance(self.options.ghostless_share, rng):
+                game["ghosts"] = 0
+            if _by_chance(self.options.varied_starts, rng):
                 generator.vary_start(game, cells, actors, rng)
+            if _by_chance(self.options.sparse_share, rng):
+                generator.thin_out(cells, rng)
             rules.begin(game, cells, actors)
 
     def frames(self) -> np.ndarray:
         if self.options.view == "camera":
             return camera.frames(*self._arrays()[:3])
-        view = self._planes if self.options.view == "planes" else self._small_picture
-        return np.stack([view(index) for index in range(self.n)])
+        if self.options.view == "planes":
+            return camera.planes(*self._arrays()[:3])
+        from game.pacman import miniature  # it needs pygame
 
-    def _planes(self, index: int) -> np.ndarray:
-        """Wall, pellet, capsule, Pac-Man, ghost and scared ghost, at one pixel a cell."""
-        cells = self.state["cells"][index]
-        planes = np.zeros((*cells.shape, 6), bool)
-        planes[..., :3] = cells[..., None] == (maze.WALL, maze.PELLET, maze.CAPSULE)
-        pacman, *ghosts = self._actors(index)
-        planes[pacman["x"], pacman["y"], 3] = True
-        for ghost in ghosts:
-            planes[ghost["x"], ghost["y"], 5 if ghost["scared"] else 4] = True
-        return planes
-
-    def _small_picture(self, index: int) -> np.ndarray:
-        return cv2.resize(self.picture(index), None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+        games, cells, actors, _ = self._arrays()
+        return miniature.pictures(games, cells, actors, PIXELS_A_CELL[self.options.view])
 
     def _actors(self, index: int) -> np.ndarray:
         return self.state["actors"][index, : 1 + self.state["game"][index]["ghosts"]]

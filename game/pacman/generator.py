@@ -65,6 +65,16 @@ def vary_start(game: Any, cells: np.ndarray, actors: np.ndarray, rng: np.ndarray
 
 
 @compiled()
+def thin_out(cells: np.ndarray, rng: np.ndarray) -> None:
+    """Leave a few of the pellets, and no capsule."""
+    if np.count_nonzero(cells == PELLET):
+        spared = [_any_pellet(cells, rng) for _ in range(1 + below(rng, 12))]
+        cells[:] = np.where(cells == WALL, WALL, EMPTY)
+        for x, y in spared:
+            cells[x, y] = PELLET
+
+
+@compiled()
 def _place_pacman(game: Any, cells: np.ndarray, actors: np.ndarray, rng: np.ndarray) -> None:
     x = y = 0
     for _ in range(50):

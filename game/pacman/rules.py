@@ -59,15 +59,19 @@ def begin(game: Any, cells: np.ndarray, actors: np.ndarray) -> None:
 def step(
     state: tuple[np.ndarray, ...],
     actions: np.ndarray,
-    chase: bool,
+    chased: int,
     rewards: Rewards,
+    reverse_reward: float,
     outcomes: np.ndarray,
 ) -> None:
+    """The ghosts chase in the first `chased` games."""
     games, cells, actors, rngs = state
     for i in range(len(games)):
         game, outcome = games[i], outcomes[i]
         if game["steps_left"] and not (game["won"] or game["lost"]):
-            present = actors[i, : 1 + game["ghosts"]]
+            present, chase = actors[i, : 1 + game["ghosts"]], i < chased
+            if present[0]["heading"] == OPPOSITE[actions[i]]:
+                outcome["reward"] += reverse_reward
             outcome["reward"] += _step(game, cells[i], present, rngs[i], actions[i], chase, rewards)
         outcome["terminal"] = game["won"] or game["lost"]
         outcome["truncated"] = game["steps_left"] == 0 and not outcome["terminal"]

@@ -25,7 +25,7 @@ def run(call: Call, out: Path | None, seed: int | None, headless: bool, **given:
     from runner.ui import sheet, window
 
     config, seed = RunConfig.new(call.script, call.asked(given)).plain(), seed or 0
-    moments, doubts, sight = _play_at_random(config, seed)
+    moments, legend, doubts, sight = _play_at_random(config, seed)
     training = config.training
     games, steps = max(training.eval_games, 20), training.eval_steps
     results = evaluate(config, random_player(config), games, seed_for(Use.REPORTING, seed), steps)
@@ -40,7 +40,7 @@ def run(call: Call, out: Path | None, seed: int | None, headless: bool, **given:
     for doubt in doubts.present():
         click.echo(f"Doubt: {doubt}")
 
-    picture = sheet.draw(moments)
+    picture = sheet.draw(moments, legend)
     if out or headless or not window.has_display():
         sheet.write(picture, out := out or Path("look.png"))
         click.echo(out)
@@ -48,9 +48,11 @@ def run(call: Call, out: Path | None, seed: int | None, headless: bool, **given:
         sheet.show(picture, call.script.name)
 
 
-def _play_at_random(config: RunConfig, seed: int) -> tuple[list[Any], Doubts, Sight]:
+def _play_at_random(
+    config: RunConfig, seed: int
+) -> tuple[list[Any], dict[str, np.ndarray], Doubts, Sight]:
     """Set up the eyes as training would, and then note some pictures with their frames."""
-    from runner.ui.panels import frame_picture
+    from runner.ui.pictures import frame_picture, outlined
 
     rng, actions = np.random.default_rng(seed), len(config.script.games.action_names)
     sight, doubts, steps = Sight(config.settings), Doubts(), 0
@@ -72,8 +74,8 @@ def _play_at_random(config: RunConfig, seed: int) -> tuple[list[Any], Doubts, Si
             elif steps * count >= config.settings.survey and steps % STEPS_APART == 0:
                 shown = len(moments) % count
                 seen = frame_picture(packed[shown], config.settings, games.x_first)
-                moments.append((games.picture(shown), seen))
-    return moments, doubts, sight
+                moments.append((outlined(games.picture(shown), games.seen_area(shown)), seen))
+    return moments, games.legend(), doubts, sight
 
 
 COMMAND = Command(

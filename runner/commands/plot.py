@@ -26,7 +26,7 @@ def run(
     **given: Any,
 ) -> None:
     """Draw the learning curve of one run, of several, or of a folder of `compare`."""
-    from runner.ui.measure import TITLES
+    from runner.measure import TITLES
     from runner.ui.plotting import plot
     from runner.ui.runs import grouped
 

@@ -13,6 +13,7 @@ from brain import DivergedError, UserError
 from brain.backend import limits as size_limits
 from brain.checkpoint import signals
 from brain.checkpoint.run_folder import RunFolder
+from brain.checkpoint.run_writer import RunWriter
 from runner import networks
 from runner.commands import flags
 from runner.commands.command import Call, Command
@@ -24,6 +25,7 @@ from runner.ui import console
 
 if TYPE_CHECKING:
     from brain import BrainDQN
+    from runner.training.logger import RunLogger
     from runner.training.session import Limits
 
 log = logging.getLogger(__name__)
@@ -33,8 +35,9 @@ def train_flags(script: Script) -> list[flags.Flag]:
     start = click.option(
         "--init-from", metavar="RUN|FILE|pretrained", help="Start from those weights."
     )
+    fresh = click.option("--fresh", is_flag=True, help="Start anew, and set any old run aside.")
     usual = flags.DIR, *flags.BUDGET, flags.SEED, flags.HEADLESS, flags.DEVICE
-    return [*usual, start, *flags.settings(script)]
+    return [*usual, fresh, start, *flags.settings(script)]
 
 
 def run(
@@ -44,6 +47,7 @@ def run(
     minutes: float | None,
     seed: int | None,
     init_from: str | None,
+    fresh: bool,
     headless: bool,
     device: str,
     **given: Any,
@@ -51,11 +55,11 @@ def run(
     """Resume the run in --dir, or start one. This is the default command."""
     script, asked = call.script, call.asked(given)
     folder = folder or networks.usual_folder(script, asked)
-    earlier = RunFolder(folder).metadata()
+    earlier = None if fresh else RunFolder(folder).metadata()
     if init_from and earlier:
         raise UserError(
             f"--init-from is for a new run, and {folder} holds one already. "
-            "Leave it out to resume, or use another --dir."
+            "Leave it out to resume, or add --fresh."
         )
     changes, source = [], None
     if earlier:
@@ -77,8 +81,12 @@ def run(
     from runner.training.session import Limits
 
     choose_device(device)
+    if fresh and RunFolder(folder).holds_run():
+        log.info("The old run is kept in %s.", RunWriter(folder).set_run_aside())
     budget = steps or (math.inf if minutes else config.training.budget)
-    limits = Limits(budget, minutes * 60 if minutes else math.inf, call.stopwatch)
+    limits = Limits(
+        budget, minutes * 60 if minutes else math.inf, call.stopwatch, not (steps or minutes)
+    )
     with (
         signals.noted() as stops,
         BrainDQN(
@@ -97,11 +105,11 @@ def run(
         for change in changes:
             log.info(change)
         if brain.resumed:
-            console.say(f"To start afresh, use another --dir or delete {folder}.")
+            console.say("To start anew instead, add --fresh.")
         if earlier and (brain.settings, brain.metadata.notes) != (earlier.settings, earlier.notes):
             brain.checkpointer.mark_unsaved()
         try:
-            best = _train(config, brain, limits, stops, headless)
+            logger = _train(config, brain, limits, stops, headless)
         except (DivergedError, OSError):
             raise
         except Exception:
@@ -109,29 +117,37 @@ def run(
             log.info("Stopped by an error. The run is saved at decision %s.", f"{brain.timeStep:,}")
             raise
 
-    log.info("Saved at decision %s. Best evaluation: %s.", f"{brain.timeStep:,}", best)
-    _say_what_next(script, folder, brain, budget, config.training.budget)
+    log.info("Saved at decision %s.", f"{brain.timeStep:,}")
+    if logger.best.rank or logger.latest:
+        log.info(logger.best.scoring.story(logger.best.rank, logger.latest))
+    finished = logger.proved or brain.timeStep >= min(budget, config.training.budget)
+    _say_what_next(script, folder, brain.doubts.present(), finished, logger.proved)
     return 128 + stops[0] if stops else 0
 
 
 def _say_what_next(
-    script: Script, folder: Path, brain: "BrainDQN", limit: float, budget: int
+    script: Script, folder: Path, doubts: list[str], finished: bool, proved: bool
 ) -> None:
-    finished = brain.timeStep >= limit
-    longer = ("--minutes", 1) if finished or brain.timeStep >= budget else ()
-    more = script.typed("--dir", folder, *longer)
-    if doubts := brain.doubts.present():
+    where = "--dir", folder
+    more = script.typed(*where, *(("--minutes", 1) if finished else ()))
+    if doubts:
         console.say("\n".join(["It has had nothing to learn from.", *doubts]))
         console.say(f"To see why: {script.typed('look')}\nTo go on: {more}")
         return
-    console.say(("The run is finished. To train it further: " if finished else "To go on: ") + more)
-    console.say(f"To see it play: {script.typed('watch', '--dir', folder)}")
+    console.say(f"To see it play: {script.typed('watch', *where)}")
+    console.say(f"To see its curve: {script.typed('plot', *where)}")
+    if proved:
+        console.say(f"The run is finished. To make another: {script.typed(*where, '--fresh')}")
+    else:
+        console.say(
+            ("The run is finished. To train it further: " if finished else "To go on: ") + more
+        )
 
 
 def _train(
     config: RunConfig, brain: "BrainDQN", limits: "Limits", stops: list[int], headless: bool
-) -> str:
-    """Run the script's loop with all that goes around it, and tell the best evaluation."""
+) -> "RunLogger":
+    """Run the script's loop with all that goes around it."""
     from runner.training.logger import RunLogger
     from runner.training.session import Session
     from runner.ui.live import live_window
@@ -139,12 +155,15 @@ def _train(
     envs = TrainingEnvs(config, brain.metadata.seed)
     brain.attach("envs", envs)
     with contextlib.ExitStack() as stack:
-        logger = stack.enter_context(contextlib.closing(RunLogger(config, brain, limits.stopwatch)))
+        logger = stack.enter_context(
+            contextlib.closing(RunLogger(config, brain, envs, limits.stopwatch))
+        )
         if not (brain.resumed and envs.games.resumes_exactly):
             brain.setInitState(envs.games.frames())
         if not brain.resumed:
             brain.save()  # from here on the folder says what it is
         window_closed = stack.enter_context(live_window(config, brain, headless))
+        stack.callback(logger.end_tables)  # before a notebook draws its last curve
         report = stack.enter_context(console.progress_display("Training"))
         stop_file = os.environ.get(STOP_FILE)
 
@@ -152,7 +171,7 @@ def _train(
             return bool(stops or window_closed() or (stop_file and Path(stop_file).exists()))
 
         Session(brain, envs, logger, limits, report, wants_to_stop).run(config.script.loop)
-    return logger.best.told(logger.best.rank)
+    return logger
 
 
 COMMAND = Command("train", run, train_flags)

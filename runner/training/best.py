@@ -7,56 +7,76 @@ from brain import BrainDQN
 from brain.checkpoint.saved_network import SavedNetwork
 from runner import evaluation
 from runner.config import RunConfig
-from runner.evaluation import Player
+from runner.evaluation import Player, Results
+from runner.script import Proof
 from runner.seeds import Use, seed_for
+from runner.training.scoring import Rank, Scoring
 
 log = logging.getLogger(__name__)
-Rank = tuple[float, ...]  # the share won, then the mean score
 Meanwhile = Callable[[], None]  # called after each step of an evaluation; it may raise
+FEWEST_GAMES = 4
 
 
 class BestNetwork:
     def __init__(self, config: RunConfig, brain: BrainDQN) -> None:
         self._config, self._brain, self._folder = config.plain(), brain, brain.checkpointer.folder
+        self.scoring = Scoring(config.script, self._play(evaluation.random_player(config)).rank)
+        with self._folder.saving():
+            self.scoring.write(self._folder.path)
         best = self._folder.best_network()
         self.rank: Rank = best.metadata.rank if best else ()
         self._from_another_test: SavedNetwork | None = None
-        if best and _test(RunConfig.saved(config.script, best.metadata, {})) != _test(config):
-            self._from_another_test = best
-        self.random_score = self._evaluate(evaluation.random_player(config), lambda: None)[1]
+        if best and not self._had_this_test(best):
+            self._from_another_test, self.rank = best, ()
 
-    def challenge(self, meanwhile: Meanwhile) -> Rank:
+    def glance(self, meanwhile: Meanwhile) -> Rank:
+        """A quarter of an evaluation, for the curve alone."""
+        games = self._config.training.eval_games
+        return self._play(self._player(), meanwhile, max(games // 4, min(games, FEWEST_GAMES))).rank
+
+    def challenge(self, meanwhile: Meanwhile, prove: bool) -> tuple[Rank, Proof | None]:
         """Evaluate the present network, and keep it if it does at least as well as the best."""
-        brain = self._brain
+        brain, config, proof = self._brain, self._config, None
         if best := self._from_another_test:  # only scores of the same test can compete
-            rank = self._evaluate(Player.load(best, self._config.script), meanwhile)
-            self._keep(best.saying(notes=brain.metadata.notes), rank)
+            self._keep(best, self._play(Player.load(best, config.script), meanwhile).rank)
             self._from_another_test = None
-        rank = self._evaluate(Player(brain.sight, brain.learner.average), meanwhile)
+        results = self._play(self._player(), meanwhile)
+        rank = results.rank
+        if prove and config.script.prove and config.training.proof_states and not results.losses:
+            proof = config.script.prove(config, self._player(), meanwhile)
+        if proof:
+            rank = rank[0], proof.score
+            log.info("Decision %s: %s", f"{brain.timeStep:,}", proof.verdict)
         verdict = ""
         if rank >= self.rank:
             self._keep(brain.saved_network(), rank)
             verdict = ", the best so far"
-        log.debug("Decision %d evaluates at %s%s.", brain.timeStep, self.told(rank), verdict)
-        return rank
+        log.debug(
+            "Decision %d evaluates at %s%s.", brain.timeStep, self.scoring.told(rank), verdict
+        )
+        return rank, proof
 
-    def told(self, rank: Rank) -> str:
-        if not rank:
-            return "none yet"
-        wins = f" ({rank[0]:.0%} won)" if self._config.script.games.can_win else ""
-        return evaluation.figure(rank[1]) + wins
+    def _player(self) -> Player:
+        return Player(self._brain.sight, self._brain.learner.average)
 
     def _keep(self, network: SavedNetwork, rank: Rank) -> None:
+        notes = self._brain.metadata.notes | {"measure": self.scoring.name}
         with self._folder.saving():
-            network.saying(rank=rank).write(self._folder.best)
+            network.saying(rank=rank, notes=notes).write(self._folder.best)
         self.rank = rank
 
-    def _evaluate(self, player: Player, meanwhile: Meanwhile) -> Rank:
-        games, steps = self._config.training.eval_games, self._config.training.eval_steps
-        seed = seed_for(Use.CHOOSING_BEST, self._brain.metadata.seed)
+    def _play(self, player: Player, meanwhile: Meanwhile = lambda: None, games: int = 0) -> Results:
+        training, seed = self._config.training, self._brain.metadata.seed
         return evaluation.evaluate(
-            self._config, player, games, seed, steps, after_step=lambda _: meanwhile()
-        ).rank
+            *(self._config, player, games or training.eval_games),
+            *(seed_for(Use.CHOOSING_BEST, seed), training.eval_steps),
+            after_step=lambda _: meanwhile(),
+        )
+
+    def _had_this_test(self, network: SavedNetwork) -> bool:
+        theirs = RunConfig.saved(self._config.script, network.metadata, {})
+        same_measure = network.metadata.notes.get("measure") == self.scoring.name
+        return same_measure and _test(theirs) == _test(self._config)
 
 
 def _test(config: RunConfig) -> tuple[object, ...]:

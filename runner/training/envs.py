@@ -8,6 +8,8 @@ from game.base import Outcome
 from runner.config import RunConfig
 from runner.seeds import Use, seed_for
 
+PRACTICE_SHARE = 0.3  # of lost games, once a proof has found states to practise from
+
 
 class TrainingEnvs:
     def __init__(self, config: RunConfig, seed: int) -> None:
@@ -17,6 +19,7 @@ class TrainingEnvs:
         self._lengths = np.zeros(count, int)  # decisions since each game began or was rewound
         self._practice = np.zeros(count, bool)
         self._past: list[dict[str, np.ndarray]] = []  # the games' last states, oldest first
+        self.weak_spots: dict[str, np.ndarray] = {}  # states that a failed proof gave
 
     def step(
         self, actions: np.ndarray, decisions: int = 0
@@ -37,8 +40,7 @@ class TrainingEnvs:
         lost = outcome.terminal & ~outcome.won
         if decisions >= self._training.caution_from:
             outcome.reward[lost] *= self._training.caution
-        lucky = self._rng.random(len(ended)) < self._training.rewind_share
-        rewound = lost & lucky
+        rewound = lost & (self._rng.random(len(ended)) < self._training.rewind_share)
         for index in np.flatnonzero(rewound).tolist():
             self._rewind(index)
         self.games.reset(ended & ~rewound)
@@ -46,9 +48,13 @@ class TrainingEnvs:
         return outcome, finished
 
     def _rewind(self, index: int) -> None:
-        most = len(self._past)
-        back = min(self._rng.integers(most // 2, most) + 1, self._lengths[index])
-        self.games.rewind(index, self._past[-back])
+        if self.weak_spots and self._rng.random() < PRACTICE_SHARE:
+            states, row = self.weak_spots, int(self._rng.integers(len(self.weak_spots["rng"])))
+        else:
+            most = len(self._past)
+            back = min(self._rng.integers(most // 2, most) + 1, self._lengths[index])
+            states, row = self._past[-back], index
+        self.games.rewind(index, states, row)
 
     def export_state(self) -> dict[str, Any]:
         return {
@@ -56,6 +62,7 @@ class TrainingEnvs:
             "rng": [self._rng.bit_generator.state],
             "lengths": self._lengths,
             "practice": self._practice,
+            "weak_spots": self.weak_spots,
             "past": {str(number): state for number, state in enumerate(self._past)},
         }
 
@@ -63,4 +70,5 @@ class TrainingEnvs:
         self.games.restore_state(state["games"])
         self._rng.bit_generator.state = state["rng"][0]
         self._lengths, self._practice = state["lengths"], state["practice"]
+        self.weak_spots = state.get("weak_spots", {})
         self._past = [state["past"][str(number)] for number in range(len(state["past"]))]

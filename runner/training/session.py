@@ -9,7 +9,6 @@ import numpy as np
 
 from brain import BrainDQN
 from brain.checkpoint.stopwatch import Stopwatch
-from runner.evaluation import figure
 from runner.training.envs import TrainingEnvs
 from runner.training.logger import RunLogger
 
@@ -19,10 +18,11 @@ class Limits:
     steps: float
     seconds: float
     stopwatch: Stopwatch  # since the command began
+    are_the_usual: bool  # neither --steps nor --minutes was given
 
 
 class _InterruptedError(Exception):
-    """Cuts an evaluation short. It is played again after the resume."""
+    """Leaves the loop at once. An evaluation that it cuts short is played again on the resume."""
 
 
 @dataclass
@@ -36,6 +36,8 @@ class Session:
 
     def __post_init__(self) -> None:
         self._first_step, self._began, self._reported = self.brain.timeStep, self._now(), 0.0
+        # Only one who asks for more can train a network that is proved already.
+        self._ends_at_proof = self.limits.are_the_usual or not self.logger.proved
 
     def run(self, loop: Callable[[BrainDQN, "Session"], None]) -> None:
         """Run a script's loop, and then the closing evaluation."""
@@ -47,7 +49,7 @@ class Session:
     def running(self) -> bool:
         """False once the run has reached its limit, or has been told to stop."""
         within_limits = self._seconds_left() > 0 and self.brain.timeStep < self.limits.steps
-        return within_limits and not self.wants_to_stop()
+        return within_limits and not (self._is_proved() or self.wants_to_stop())
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Log and evaluate as is due, and then play a one-hot action in each game.
@@ -55,10 +57,15 @@ class Session:
         Returns the frames, the rewards, and which games are terminal and truncated.
         """
         self.logger.catch_up(self._check_in)
+        if self._is_proved():
+            raise _InterruptedError
         self._report_progress()
         outcome, finished = self.envs.step(actions.argmax(axis=1), self.brain.timeStep)
         self.logger.logs.add_episodes(self.brain.timeStep + len(actions), finished)
         return self.envs.games.frames(), outcome.reward, outcome.terminal, outcome.truncated
+
+    def _is_proved(self) -> bool:
+        return self._ends_at_proof and self.logger.proved
 
     def _check_in(self) -> None:
         if self.wants_to_stop():
@@ -81,10 +88,11 @@ class Session:
         rate = max(1, step - self._first_step) / max(1e-3, self._now() - self._began)
         left = max(0, min(self._seconds_left(), (self.limits.steps - step) / rate))
         share = max(step / self.limits.steps, self._now() / self.limits.seconds)
+        told, time = best.scoring.told, datetime.timedelta(seconds=int(min(left, 1e9)))
         text = (
-            f"{step:,} decisions  {rate:,.0f}/s  {datetime.timedelta(seconds=int(min(left, 1e9)))} "
-            f"left  epsilon {brain.epsilon:.2f}  loss {brain.learner.loss:.4f}\n"
-            f"score: recent {figure(self.logger.logs.recent_score)}  best {best.told(best.rank)}  "
-            f"random play {figure(best.random_score)}"
+            f"{step:,} decisions  {rate:,.0f}/s  at most {time} left  "
+            f"epsilon {brain.epsilon:.2f}  loss {brain.learner.loss:.4f}\n"
+            f"{best.scoring.name}: now {told(self.logger.latest)}  best {told(best.rank)}  "
+            f"random play {told(best.scoring.random_play)}"
         )
         return min(share, 1), text.replace(" nan", " -")

@@ -8,8 +8,8 @@ from brain import BrainDQN
 from brain.checkpoint import logs
 from runner.config import RunConfig
 from runner.evaluation import Player
+from runner.measure import Measure
 from runner.ui import notebook, window
-from runner.ui.measure import Measure
 from runner.ui.panels import Screen
 from runner.ui.viewer import NetworkViewer
 

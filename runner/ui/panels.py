@@ -7,9 +7,9 @@ import pygame
 from pygame import Rect
 
 from runner.evaluation import figure
+from runner.measure import ENDLESS, Measure
 from runner.ui import saliency
 from runner.ui.canvas import BACK, BLUE, GOLD, GREY, TEXT, Canvas, flow, text_width
-from runner.ui.measure import ENDLESS, Measure
 from runner.ui.pictures import frame_picture, outlined
 from runner.ui.viewer import NetworkViewer, Viewer
 

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from brain.checkpoint.logs import read_metrics
-from runner.ui.measure import ENDLESS, Measure
+from runner.measure import ENDLESS, Measure
 from runner.ui.runs import Summary
 
 Metrics = dict[str, np.ndarray]

@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError, field_validator
 
 from brain import UserError
+from brain.checkpoint.files import replace_file
 
 TITLES = {
     "eval_wins": "share won in evaluation",
@@ -44,6 +45,9 @@ class Measure(BaseModel):
             first = error.errors()[0]
             what = ": ".join([*map(str, first["loc"]), first["msg"]])
             raise UserError(f"{file} is damaged ({what}). Mend it or delete it.") from None
+
+    def write(self, folder: Path) -> None:
+        replace_file(folder / "measure.json", self.model_dump_json().encode())
 
     @property
     def title(self) -> str:
