@@ -31,10 +31,12 @@ ATARI = {  # for every Atari game
     "survey": 6400,  # many games open with a tune, during which nothing moves
     "epsilon_decisions": 20_000,
     "replay_size": 200_000,
-    "budget": 1_000_000,
-    "log_every": 10_000,
-    "eval_every": 250_000,
-    "eval_games": 4,
+    "save_seconds": 90,  # a save takes a second or two
+    "keep_checkpoints": 2,
+    "budget": 1_500_000,
+    "log_every": 20_000,
+    "eval_every": 400_000,
+    "eval_games": 12,
     "eval_steps": 3000,
 }
 

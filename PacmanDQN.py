@@ -35,6 +35,11 @@ SETTINGS = {  # the `settings` command explains each
 }
 ANY_MAZE = {
     "varied_starts": 0.4,
+    "chase_share": 0.4,
+    "ghostless_share": 0.1,
+    "sparse_share": 0.15,
+    "reverse_reward": -0.04,  # or he paces to and fro when no food is near
+    "gamma": 0.96,
     "widths": (16, 64, 32, 256),
     "batch_size": 256,
     "decay_updates": 3000,
@@ -53,11 +58,17 @@ WHOLE_MAZE = {  # for the networks that see all of the maze, from a fixed place
     "replay_size": 100_000,
     "decay_updates": 3000,
     "budget": 2_000_000,
-    "eval_every": 200_000,
+    "eval_every": 400_000,
     "eval_steps": 500,
 }
 SCREEN = {"view": "screen", "architecture": "cells", "update_every": 256}
-PLANES = {"view": "planes", "architecture": "planes", "gamma": 0.9}
+PLANES = {
+    "view": "planes",
+    "architecture": "planes",
+    "gamma": 0.9,
+    "budget": 800_000,
+    "eval_every": 200_000,
+}
 RESNET = {
     "view": "colour",
     "architecture": "resnet18",
@@ -68,7 +79,7 @@ RESNET = {
     "average_rate": 0.03,
     "gamma": 0.9,
     "replay_size": 50_000,
-    "budget": 200_000,
+    "budget": 120_000,
     "log_every": 10_000,
     "eval_every": 40_000,
     "eval_games": 50,

@@ -201,7 +201,6 @@ def test_a_small_thing_that_never_moves_stands_out_from_the_scenery():
     assert len(np.unique(seen(first_sight(screen), screen))) == 3
 
 
-@pytest.mark.parametrize("count", [1, 4, 256])
 def test_a_lone_speck_is_enlarged_but_pellets_only_stand_out():
     def screen(ball, eaten=0):
         pixels = np.zeros((160, 160, 3), np.uint8)
@@ -220,6 +219,7 @@ def test_a_lone_speck_is_enlarged_but_pellets_only_stand_out():
     assert len({wall.max(), pellets.max(), ball.max()}) == len(np.unique(frame)) - 1 == 3
 
 
+@pytest.mark.parametrize("count", [1, 4, 256])
 def test_the_view_follows_the_thing_that_obeys(count):
     eyes = surveyed(count)
     assert "#ffff00 thing of 8x8" in eyes.choices()[2]
@@ -258,6 +258,14 @@ def test_faint_noise_is_not_seen(eyes):
     noisy[:50:2, 20:] += 7
     noisy[1:50:2, 20:] -= 7
     np.testing.assert_array_equal(eyes(noisy[None]), eyes(screen[None]))
+
+
+def test_a_paddle_gets_a_still_view_without_scenery():
+    eyes = surveyed(moves=np.array([(0, -4), (0, 4)]))
+    assert (eyes.player, "darts along one line" in eyes.choices()[2]) == (None, True)
+    frame = np.unpackbits(eyes(screens_of([Field(0)]))).reshape(80, 80, 4)
+    assert frame.any()
+    assert not frame[:3, 20:].any()  # where the wall is
 
 
 def test_nothing_is_followed_where_nothing_obeys():

@@ -56,16 +56,19 @@ def main_colours(census: Census, background: int, first: list[int], planes: int)
 
 
 def mix_inks(
-    census: Census, background: int, things: list[int], planes: int, scenery: bool
+    census: Census, background: int, things: list[int], planes: int, scenery: bool, dim: bool
 ) -> np.ndarray:
-    """(2, COLOURS): each colour's ink where the backdrop has it too, and where it has moved."""
+    """(2, COLOURS): each colour's ink where the backdrop has it too, and where it has moved.
+
+    With `dim`, the scenery is left dark.
+    """
     palette, dark = PALETTES[planes], _dark(background)
     moved = _inks_of_things(census, things, np.array(palette.things))
     still = moved.copy()
     if scenery:
         by_rarity = np.argsort(census.pixels, kind="stable")
         rare = by_rarity[np.cumsum(census.pixels[by_rarity]) <= DETAIL * census.pixels.sum()]
-        still[:], still[rare] = palette.scenery, palette.detail
+        still[:], still[rare] = (0, 0) if dim else (palette.scenery, palette.detail)
         mobile = census.moved > MOBILE * census.pixels
         mobile[things[:1]] = True
         still[mobile] = moved[mobile]

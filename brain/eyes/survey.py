@@ -69,13 +69,13 @@ class Survey:
 
     def eyes(self) -> Eyes:
         """The best eyes that can be made from the play so far."""
-        background, about_background = self._choose_background()
-        player, about_player = self._choose_player(background)
+        background = self._choose_background()
+        player, is_paddle, about_player = self._choose_player(background)
         things, about_things = self._choose_colours(background, player)
         rulers, about_view = self._choose_view(player)
         planes, scenery = self._settings.planes, self._settings.scenery
-        inks = palette.mix_inks(self._census, background, things, planes, scenery)
-        remarks = about_background, about_things, about_player, about_view
+        inks = palette.mix_inks(self._census, background, things, planes, scenery, is_paddle)
+        remarks = self._about(background, is_paddle), about_things, about_player, about_view
         specks, least = self._find_specks(things), self._settings.least_size
         return Eyes(planes, self._backdrop.copy(), specks, least, inks, rulers, player, remarks)
 
@@ -91,17 +91,21 @@ class Survey:
                 specks |= small[parts]
         return specks
 
-    def _choose_background(self) -> tuple[int, str]:
+    def _choose_background(self) -> int:
         given = self._settings.background
-        colour = int(self._census.pixels.argmax()) if given == "auto" else from_hex(given)
-        share = self._census.pixels[colour] / self._census.pixels.sum()
-        rest = " What else stands still is scenery." if self._settings.scenery else ""
-        return colour, f"Background: {to_hex(colour)}, which is {share:.0%} of the screen.{rest}"
+        return int(self._census.pixels.argmax()) if given == "auto" else from_hex(given)
 
-    def _choose_player(self, background: int) -> tuple[Player | None, str]:
+    def _about(self, background: int, dim: bool) -> str:
+        share = self._census.pixels[background] / self._census.pixels.sum()
+        rest = f" What else stands still is {'left dark too' if dim else 'scenery'}."
+        about = f"Background: {to_hex(background)}, which is {share:.0%} of the screen."
+        return about + rest * self._settings.scenery
+
+    def _choose_player(self, background: int) -> tuple[Player | None, bool, str]:
+        """Also whether it is a paddle. That gets a still view, in which scenery only distracts."""
         given = self._settings.follow
         if given == "none":
-            return None, "Follow: nothing, as set."
+            return None, False, "Follow: nothing, as set."
         player, obeys, stride = find_player(
             self._play(background), None if given == "auto" else from_hex(given)
         )
@@ -109,17 +113,19 @@ class Survey:
             why = (
                 "no one thing clearly obeys the actions" if given == "auto" else f"no {given} moved"
             )
-            return None, f"Follow: nothing, since {why}."
+            return None, False, f"Follow: nothing, since {why}."
         shares = stride / np.array(self._backdrop.shape)[player.travels]
         if given == "auto" and len(shares) == 1 and shares[0] > DART:
-            return None, (
-                f"Follow: nothing, since the {to_hex(player.colour)} thing darts along one line, "
-                f"by {shares[0]:.0%} of the screen in a step."
-            )
+            what = f"the {to_hex(player.colour)} thing darts along one line"
+            return None, True, f"Follow: nothing, since {what}, {shares[0]:.0%} of it in a step."
         height, width, _ = player.size
-        return player, (
-            f"Follow: the {to_hex(player.colour)} thing of {width:.0f}x{height:.0f} pixels. "
-            f"The actions explain {obeys:.0%} of its moves."
+        return (
+            player,
+            False,
+            (
+                f"Follow: the {to_hex(player.colour)} thing of {width:.0f}x{height:.0f} pixels. "
+                f"The actions explain {obeys:.0%} of its moves."
+            ),
         )
 
     def _play(self, background: int) -> Play:

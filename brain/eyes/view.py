@@ -27,7 +27,7 @@ from brain.eyes.shapes import (
 SIDE = 80
 FOVEA = 3  # at this many times its size from the player, things look half as large
 MAX_ZOOM = 20
-ROAMING_ZOOM = 8  # with less, a view that slides both ways is three quarters empty
+ROAMING_ZOOM = 10  # with less, a view that slides both ways is three quarters empty
 STILL_ZOOM = 3.0  # the part of the screen where anything moved, against the rest
 RIM = 2  # cells on each side that are kept for the line around the screen
 GAUGE = 2  # cells on each side that are kept for the gauges
