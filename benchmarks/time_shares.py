@@ -42,7 +42,7 @@ def main(game, *flags):
         timed(games, "frames", "drawing")
     timed(Sight, "pack", "seeing")
     timed(Sight, "add_to_survey", "seeing")
-    timed(BestNetwork, "_evaluate", "evaluation (with its drawing and seeing)")
+    timed(BestNetwork, "_play", "evaluation (with its drawing and seeing)")
     timed(Checkpointer, "save", "saving")
     started = time.perf_counter()
     {"flappy": FlappyBirdDQN, "pacman": PacmanDQN, "any": AnyGameDQN}[game].program.run(

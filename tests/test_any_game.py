@@ -225,4 +225,4 @@ def test_atari_leaves_quietly():
     pytest.importorskip("ale_py")
     words = "--game=ALE/Pong-v5", *QUICK, "--set=games=1", "--steps=4"
     done = finish(start(ROOT / "AnyGameDQN.py", *words))
-    assert done.stderr.splitlines()[-1].startswith("To see it play")
+    assert done.stderr.splitlines()[-1].startswith("The run is finished")

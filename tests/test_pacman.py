@@ -221,5 +221,5 @@ def test_training_can_mix_in_chasers_ghostless_mazes_and_sparse_food():
 
 
 def test_turning_back_can_cost():
-    games = Games(1, 0, layout={"name": "m", "rows": ["  P  ."]}, reverse_reward=-1)
+    games = Games(1, 0, layout={"name": "m", "rows": ["%  P  ."]}, reverse_reward=-1)
     assert [games.step([action]).reward[0] for action in (0, 0, 1, 1)] == [0, 0, -1, 0]

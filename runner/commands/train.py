@@ -4,6 +4,7 @@ import contextlib
 import logging
 import math
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +22,7 @@ from runner.config import RunConfig
 from runner.script import Script
 from runner.training.envs import TrainingEnvs
 from runner.training.jobs import STOP_FILE
-from runner.ui import console
+from runner.ui import console, notebook
 
 if TYPE_CHECKING:
     from brain import BrainDQN
@@ -150,7 +151,6 @@ def _train(
     """Run the script's loop with all that goes around it."""
     from runner.training.logger import RunLogger
     from runner.training.session import Session
-    from runner.ui.live import live_window
 
     envs = TrainingEnvs(config, brain.metadata.seed)
     brain.attach("envs", envs)
@@ -162,7 +162,7 @@ def _train(
             brain.setInitState(envs.games.frames())
         if not brain.resumed:
             brain.save()  # from here on the folder says what it is
-        window_closed = stack.enter_context(live_window(config, brain, headless))
+        window_closed = stack.enter_context(_display(config, brain, headless))
         stack.callback(logger.end_tables)  # before a notebook draws its last curve
         report = stack.enter_context(console.progress_display("Training"))
         stop_file = os.environ.get(STOP_FILE)
@@ -172,6 +172,20 @@ def _train(
 
         Session(brain, envs, logger, limits, report, wants_to_stop).run(config.script.loop)
     return logger
+
+
+def _display(
+    config: RunConfig, brain: "BrainDQN", headless: bool
+) -> contextlib.AbstractContextManager[Callable[[], bool]]:
+    """Gives a function that keeps it alive, and says if it was closed."""
+    if notebook.is_running():
+        return notebook.live_curve(brain.checkpointer.folder.path)
+    if not headless:
+        from runner.ui import live, window  # pygame takes a moment to load
+
+        if window.has_display():
+            return live.live_window(config, brain)
+    return contextlib.nullcontext(lambda: False)
 
 
 COMMAND = Command("train", run, train_flags)

@@ -9,7 +9,7 @@ from brain.checkpoint import logs
 from runner.config import RunConfig
 from runner.evaluation import Player
 from runner.measure import Measure
-from runner.ui import notebook, window
+from runner.ui import window
 from runner.ui.panels import Screen
 from runner.ui.viewer import NetworkViewer
 
@@ -18,22 +18,12 @@ DRAWING_SHARE = 0.07  # of the time: a larger window gets fewer pictures, not mo
 KEYS = window.KEYS | {"Esc": "save and stop"}
 
 
-def live_window(
-    config: RunConfig, brain: BrainDQN, headless: bool
-) -> contextlib.AbstractContextManager[Callable[[], bool]]:
+@contextlib.contextmanager
+def live_window(config: RunConfig, brain: BrainDQN) -> Iterator[Callable[[], bool]]:
     """Gives a function to call often, which redraws when due and says if the window was closed.
 
     The game on show is one of its own, and the network is only read, so no result changes.
     """
-    if notebook.is_running():
-        return notebook.live_curve(brain.checkpointer.folder.path)
-    if headless or not window.has_display():
-        return contextlib.nullcontext(lambda: False)
-    return _window(config, brain)
-
-
-@contextlib.contextmanager
-def _window(config: RunConfig, brain: BrainDQN) -> Iterator[Callable[[], bool]]:
     viewer = NetworkViewer(config.plain(), None, Player(brain.sight, brain.learner.average))
     screen = Screen(viewer, KEYS | {"": "Training runs far faster."})
     folder = brain.checkpointer.folder.path
