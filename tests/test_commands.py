@@ -377,14 +377,15 @@ def test_each_step_of_the_family_changes_one_thing():
         assert differences("basic", name) == {name}
 
 
-@pytest.mark.parametrize("recipe", ["nips", "prioritized", "planes", "resnet18"])
+@pytest.mark.parametrize("recipe", ["nips", "prioritized", "screen", "planes", "resnet18"])
 def test_recipes_train_resume_evaluate_and_export(recipe, capsys):
     small = ["warmup=4", "replay_size=20", "batch_size=2", "games=1", "update_every=1"]
+    small += ["eval_games=1", "eval_steps=2"]
     flags = ["--recipe", recipe, "--layout", "small", *(f"--set={each}" for each in small)]
     for words in ([*flags, "--steps", 6], ["--steps", 8], ["eval", "--games", 1, "--max-steps", 2]):
         assert command(PACMAN, *words, "--dir", "run") == 0
     assert command(PACMAN, "export", "--dir", "run", "--out", "a.keras") == 0
-    if recipe in ("planes", "resnet18"):
+    if recipe in ("screen", "planes", "resnet18"):
         assert command(PACMAN, "eval", "--dir", "run", "--layout", "medium") == 2
         assert "board of its own size" in capsys.readouterr().err
     shutil.rmtree("run")  # ResNet-18's is large

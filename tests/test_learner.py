@@ -218,11 +218,13 @@ def test_the_fast_path_has_the_plain_values_and_gradients(kind, monkeypatch):
         np.testing.assert_allclose(ours, theirs, atol=1e-5, rtol=1e-4)
 
 
-def edited(first=None, pool=None, skip=False):
+def edited(first=None, pool=None, skip=False, scale=None):
     def network(actions):
         pixels = keras.Input((80, 80, 4))
         options = {"kernel_size": 8, "strides": 4, "padding": "same", "activation": "relu"}
-        convolved = layers.Conv2D(3, **options | (first or {}))(pixels)
+        convolved = layers.Conv2D(3, **options | (first or {}))(
+            layers.Rescaling(*scale)(pixels) if scale else pixels
+        )
         x = layers.Flatten()((pool or layers.MaxPooling2D)(2)(convolved))
         if skip:
             x = layers.Concatenate()([x, layers.GlobalAveragePooling2D()(convolved)])
@@ -244,6 +246,10 @@ def sequential(actions):
         (edited({"kernel_size": 6}), PlainPath),
         (edited(pool=layers.AveragePooling2D), PlainPath),
         (edited(skip=True), PlainPath),
+        (edited({"activation": "gelu"}), PlainPath),  # it does not rise throughout
+        (edited(scale=(3, 0)), FastPath),
+        (edited(scale=(-3, 0)), PlainPath),
+        (edited(scale=(3, 1)), PlainPath),
         (sequential, FastPath),
     ],
 )

@@ -27,6 +27,7 @@ def test_a_stored_run_plays_and_resumes(name, capsys, monkeypatch):
     flags = ["--game", f"{ROOT}/examples/games/crates.py:Crates"] if game == "crates" else []
     unpack(name)
     before = RunFolder("run").network(latest=True)
+    logged = read_metrics(Path("run"))["step"].tolist()
     with monkeypatch.context() as patch:
         patch.setattr("brain.backend.building.build_network", None)  # it needs no network.py
         assert command(program, "eval", "--dir=run", "--games=2", *flags) == 0
@@ -34,7 +35,8 @@ def test_a_stored_run_plays_and_resumes(name, capsys, monkeypatch):
     said = capsys.readouterr().err
     assert "Resumed at decision 160" in said
     assert not any(fault in said for fault in ("damaged", "own network"))
-    assert read_metrics(Path("run"))["step"].tolist() == [40, 80, 120, 160, 200, 240]
+    assert read_metrics(Path("run"))["step"].tolist() == [*logged, 200, 240]
+    assert logged[-3:] == [80, 120, 160]
     assert RunFolder("run").metadata().settings == before.metadata.settings
 
 

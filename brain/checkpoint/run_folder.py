@@ -97,7 +97,7 @@ class RunFolder:
             return SavedNetwork.read(self.path)
         if not self.holds_run():
             raise UserError(f"There is no run or saved network in {self.path}.")
-        return self._with_unit((None if latest else self.best_network()) or self._newest_network())
+        return (None if latest else self.best_network()) or self._with_unit(self._newest_network())
 
     def early_network(self, step: int) -> SavedNetwork:
         if not (kept := self.early_networks()):

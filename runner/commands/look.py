@@ -15,8 +15,9 @@ from runner.commands.command import Call, Command
 from runner.config import RunConfig
 from runner.evaluation import evaluate, figure, random_player
 from runner.seeds import Use, seed_for
+from runner.training.envs import TrainingEnvs
 
-MOMENTS, STEPS_APART, GAMES = 4, 9, 16
+MOMENTS, STEPS_APART = 4, 9
 OUT = click.option("--out", type=flags.Output(".png"), help="Write the picture; no window.")
 
 
@@ -57,14 +58,13 @@ def _play_at_random(
     rng, actions = np.random.default_rng(seed), len(config.script.games.action_names)
     sight, doubts, steps = Sight(config.settings), Doubts(), 0
     moments: list[tuple[np.ndarray, np.ndarray]] = []
-    count = min(config.training.games, GAMES)
-    with contextlib.closing(config.make_games(count, seed_for(Use.TRAINING, seed))) as games:
+    envs, count = TrainingEnvs(config, seed), config.training.games
+    with contextlib.closing(envs.games) as games:
         sight.begin_survey(games.frames(), count, actions)
         while len(moments) < MOMENTS:
             played = rng.integers(actions, size=count)
-            outcome = games.step(played)
+            outcome, _ = envs.step(played)
             decision = Decision(played, outcome.reward, outcome.terminal, outcome.truncated)
-            games.reset(decision.ended)
             screens = games.frames()
             packed = sight.pack(screens, count)
             doubts.note(packed, decision)
