@@ -35,11 +35,6 @@ SETTINGS = {  # the `settings` command explains each
 }
 ANY_MAZE = {
     "varied_starts": 0.4,
-    "chase_share": 0.4,
-    "ghostless_share": 0.1,
-    "sparse_share": 0.15,
-    "reverse_reward": -0.04,  # or he paces to and fro when no food is near
-    "gamma": 0.96,
     "widths": (16, 64, 32, 256),
     "batch_size": 256,
     "decay_updates": 3000,

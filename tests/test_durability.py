@@ -89,7 +89,7 @@ def test_stopped_and_resumed_in_new_processes_it_is_bit_for_bit_the_same(game):
         done = finish(start(SCRIPTS[game], "--dir", "run", "--steps", steps))
         assert (done.returncode, done.stdout) == (0, "")
         assert done.stderr.startswith("Resumed at decision"), "TensorFlow's noise came first"
-        assert "To start afresh" in done.stderr
+        assert "add --fresh" in done.stderr
     assert_goes_on_exactly(game)
 
 

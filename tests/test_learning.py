@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from helpers import FLAPPY, PACMAN, PROGRAMS, ROOT, command, finish, report, start
+from helpers import ANY_GAME, FLAPPY, PACMAN, PROGRAMS, ROOT, command, finish, report, start
 
 from brain import BrainDQN
 from examples.catch import Catch
@@ -121,7 +121,7 @@ def test_q_values_are_the_mean_rewards_in_the_games_own_units():
 
 
 def test_flappy_bird_is_learned_with_the_default_settings(capsys):
-    assert command(FLAPPY, "--steps", 90_000, "--seed", 1) == 0
+    assert command(FLAPPY, "--steps", 60_000, "--seed", 1) == 0
     result = report(capsys, FLAPPY, "--latest", "--games", 10, "--max-pipes", 50)
     assert result["pipes"] / max(result["deaths"], 1) > 30  # random play passes none
 
@@ -146,6 +146,13 @@ def test_the_shipped_networks_still_reach_their_scores(capsys):
     )
     files = [file for each in PROGRAMS.values() for file in each.pretrained_folder.iterdir()]
     assert sum(file.stat().st_size for file in files) < 10e6
+
+
+@pytest.mark.parametrize(("game", "steps", "least"), [("Pong", 600, 2), ("MsPacman", 400, 900)])
+def test_the_shipped_atari_networks_still_play(game, steps, least, capsys):
+    """In as many decisions, random play scores about -12 and 200."""
+    flags = f"--game=ALE/{game}-v5", "--pretrained", "--games=4", f"--max-steps={steps}"
+    assert report(capsys, ANY_GAME, *flags)["mean"] > least
 
 
 def test_the_shipped_bird_flies_in_the_originals_loop():

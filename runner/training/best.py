@@ -32,7 +32,10 @@ class BestNetwork:
     def glance(self, meanwhile: Meanwhile) -> Rank:
         """A quarter of an evaluation, for the curve alone."""
         games = self._config.training.eval_games
-        return self._play(self._player(), meanwhile, max(games // 4, min(games, FEWEST_GAMES))).rank
+        results = self._play(self._player(), meanwhile, max(games // 4, min(games, FEWEST_GAMES)))
+        if self._config.script.games.score_unit and not results.losses:  # too few to count deaths
+            results = self._play(self._player(), meanwhile)
+        return results.rank
 
     def challenge(self, meanwhile: Meanwhile, prove: bool) -> tuple[Rank, Proof | None]:
         """Evaluate the present network, and keep it if it does at least as well as the best."""
