@@ -42,7 +42,7 @@ SETTINGS = {  # the `settings` command explains each
     "epsilon_decisions": 16_000,
     "rewind_share": 0.7,
     "rewind_steps": 12,
-    "budget": 3_000_000,
+    "budget": 2_000_000,
     "log_every": 2500,
     "eval_every": 100_000,
     "eval_games": 128,

@@ -118,7 +118,7 @@ def scale():
 
 
 def colour(distinct=5000):
-    """`resnet18` with its replay full, which training would take a day or two to reach.
+    """`resnet18` with its replay full, without the training that it takes to fill it.
 
     Random play's frames are repeated to fill it. That flatters nothing, since the replay is
     compressed in pieces of some forty frames.

@@ -45,7 +45,8 @@ class BestNetwork:
             self._from_another_test = None
         results = self._play(self._player(), meanwhile)
         rank = results.rank
-        if prove and config.script.prove and config.training.proof_states and not results.losses:
+        if prove and config.script.prove and not results.losses:
+            log.info("Decision %s: no loss in play, so it tries the proof.", f"{brain.timeStep:,}")
             proof = config.script.prove(config, self._player(), meanwhile)
         if proof:
             rank = rank[0], proof.score

@@ -21,6 +21,7 @@ class RunLogger:
     ) -> None:
         self._config, self._brain, self._folder = config, brain, brain.checkpointer.folder
         self._envs, self.proved = envs, False
+        self.tries_proofs = bool(config.script.prove and config.training.proof_states)
         self._step = -1  # the last one that was looked at
         self._evaluated: list[Any] = [-1, ()]  # the step and the rank of the last whole evaluation
         self.latest: Rank = ()  # of the last evaluation of any size
@@ -42,7 +43,7 @@ class RunLogger:
             return
         rank: Rank = ()
         if logs.is_due(training.eval_every, before, step):
-            rank = self._evaluate(meanwhile, prove=not self.proved)
+            rank = self._evaluate(meanwhile, prove=self.tries_proofs and not self.proved)
         elif any(before < mark <= step for mark in self._glances):
             rank = self.latest = self.best.glance(meanwhile)
         with self._folder.saving():
