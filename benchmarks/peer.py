@@ -16,6 +16,7 @@ import dataclasses
 import json
 import multiprocessing
 import statistics
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -96,6 +97,7 @@ def run(game, flags, side, seed, changes, minutes, out):
     if side == "ours":
         ours(config, seed, flags, check_in)
     else:
+        sys.modules["tensorflow"] = None  # or SB3's TensorBoard would spend its time loading it
         import peer_sb3
 
         peer_sb3.train(game, config, seed, side, changes, check_in)

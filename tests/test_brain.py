@@ -331,3 +331,17 @@ def test_a_gpu_computes_in_full_and_can_be_passed_over_at_any_time(monkeypatch):
     with started() as brain:
         play(brain, 60)
     assert (brain.device, brain.learner.updates > 0) == ("CPU", True)
+
+
+def test_a_part_that_fails_with_an_oserror_costs_no_training(caplog):
+    class Part:
+        def export_state(self):
+            return {"level": Path("level.txt").read_text()}
+
+    Path("level.txt").write_text("1")
+    with BrainDQN(2, config=TINY_BRAIN) as brain:
+        brain.attach("game", Part())
+        brain.setInitState(numbered_frame(0))
+        play(brain, 5)
+        Path("level.txt").unlink()
+    assert ("saved without it" in caplog.text, BrainDQN(2).timeStep) == (True, 5)

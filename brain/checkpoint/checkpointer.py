@@ -36,6 +36,8 @@ def _fault_in(name: str, part: Part) -> str:
     try:
         snapshots.state_to_files({name: dict(part.export_state())})
     except Exception as error:
+        if isinstance(error, OSError) and name.startswith("brain."):
+            raise  # the logs could not be written, which is the disk's fault
         return f"The attached part {name!r} cannot be saved: {error}."
     return ""
 

@@ -8,21 +8,10 @@ A view that follows the player has a ruler twice as long as the screen, and slid
 import numpy as np
 from numba import njit
 
+from brain.eyes import shapes
 from brain.eyes.palette import GAP, INKS
 from brain.eyes.player import Player
-from brain.eyes.shapes import (
-    BOTTOM,
-    COLOUR,
-    HEIGHT,
-    LEFT,
-    MOVED,
-    RIGHT,
-    TOP,
-    WIDTH,
-    X,
-    Y,
-    find_blobs,
-)
+from brain.eyes.shapes import BOTTOM, COLOUR, HEIGHT, LEFT, MOVED, RIGHT, TOP, WIDTH, X, Y
 
 SIDE = 80
 FOVEA = 3  # at this many times its size from the player, things look half as large
@@ -114,7 +103,7 @@ def enlarge(
     A network is slow to notice a ball of two cells among walls of hundreds.
     """
     moved = boxes[(boxes[:, MOVED] > 0) & (inks[1][boxes[:, COLOUR]] < GAP)]
-    blobs = find_blobs(moved)
+    blobs = shapes.find_blobs(moved)
     its_inks = inks[1][blobs[:, COLOUR].astype(np.int64)]
     crowds = np.bincount(its_inks)
     for blob, ink in zip(blobs, its_inks):  # noqa: B905
