@@ -70,11 +70,10 @@ class BestNetwork:
         self.rank = rank
 
     def _play(self, player: Player, meanwhile: Meanwhile = lambda: None, games: int = 0) -> Results:
-        training, seed = self._config.training, self._brain.metadata.seed
+        games, steps = games or self._config.training.eval_games, self._config.training.eval_steps
+        seed = seed_for(Use.CHOOSING_BEST, self._brain.metadata.seed)
         return evaluation.evaluate(
-            *(self._config, player, games or training.eval_games),
-            *(seed_for(Use.CHOOSING_BEST, seed), training.eval_steps),
-            after_step=lambda _: meanwhile(),
+            self._config, player, games, seed, steps, after_step=lambda _: meanwhile()
         )
 
     def _had_this_test(self, network: SavedNetwork) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from brain import UserError
-from brain.checkpoint.files import replace_file
+from brain.checkpoint.files import free_name, replace_file
 from brain.checkpoint.run_folder import RunFolder
 from runner.config import RunConfig
 
@@ -59,10 +59,7 @@ class Job:
     def begin(self, on_cluster: bool) -> None:
         """Only a run of this computer can go on, and only here. Any other is put aside."""
         if (on_cluster or self._note().get("on_cluster")) and RunFolder(self.folder).holds_run():
-            number = 1
-            while (aside := Path(f"{self.folder}.earlier-{number}")).exists():
-                number += 1
-            self.folder.rename(aside)
+            self.folder.rename(free_name(self.folder, ".earlier-"))
         self.folder.mkdir(parents=True, exist_ok=True)
         self._write(self._asked() | {"on_cluster": on_cluster})
 

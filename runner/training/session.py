@@ -89,8 +89,8 @@ class Session:
         left = max(0, min(self._seconds_left(), (self.limits.steps - step) / rate))
         share = max(step / self.limits.steps, self._now() / self.limits.seconds)
         told, time = best.scoring.told, datetime.timedelta(seconds=int(min(left, 1e9)))
-        awaits_proof = self._ends_at_proof and self.logger.tries_proofs
-        end = "until it is proved" if awaits_proof and self.limits.are_the_usual else f"{time} left"
+        awaits_proof = self.logger.tries_proofs and self.limits.are_the_usual
+        end = "until it is proved" if awaits_proof else f"{time} left"
         text = (
             f"{step:,} decisions  {rate:,.0f}/s  {end}  "
             f"epsilon {brain.epsilon:.2f}  loss {brain.learner.loss:.4f}\n"
