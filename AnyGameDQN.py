@@ -23,6 +23,7 @@ ATARI = {  # for every Atari game
     "update_every": 32,
     "gamma": 0.98,
     "n_steps": 7,
+    "rewards_ahead": 3,
     "double": False,
     "learning_rate": 2e-3,
     "decay_updates": 4000,

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from brain import schedules
 from brain.backend.sum_tree import SumTree
 from brain.frames import FrameRing
 from brain.rewards import RewardScale
@@ -58,6 +59,7 @@ class Replay:
         self.ring = FrameRing(self._rows, games, settings)
         self.records = np.zeros((self._rows, games), RECORD)
         self.scale = RewardScale(settings, reward_unit)
+        self._rewarded = 0  # records with a reward
 
     @property
     def times(self) -> range:
@@ -75,8 +77,10 @@ class Replay:
 
     def store(self, decision: Decision, next_frames: np.ndarray) -> None:
         row = self.records[self.ring.now % self._rows]
+        self._rewarded -= np.count_nonzero(row["reward"])
         for name, values in decision._asdict().items():
             row[name] = values
+        self._rewarded += np.count_nonzero(row["reward"])
         has_learned = self.ring.now * self._games > self._settings.warmup
         self.scale.count(row["reward"], has_learned)
         self.ring.append(next_frames, new_game=decision.ended)
@@ -103,7 +107,9 @@ class Replay:
 
     def batch(self, times: np.ndarray, games: np.ndarray) -> Batch:
         """The n-step transitions that begin at those times in those games."""
-        gamma, offsets = self._settings.gamma, np.arange(self._settings.n_steps)
+        rewarded_share = self._rewarded / self.records[: self.ring.now].size
+        gamma, n_steps = schedules.horizon(self._settings, rewarded_share)
+        offsets = np.arange(n_steps)
         later = times[:, None] + offsets
         steps = self.records[later % self._rows, games[:, None]]
 
@@ -142,6 +148,7 @@ class Replay:
     def restore_state(self, state: dict[str, Any]) -> None:
         self.ring.restore_state(state["ring"])
         self.records[: self.ring.now + 1] = state["records"]
+        self._rewarded = np.count_nonzero(self.records["reward"])
         self.scale.restore_state(state["scale"])
 
 

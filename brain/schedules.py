@@ -6,6 +6,8 @@ import numpy as np
 
 from brain.settings import Settings
 
+LOWEST_GAMMA = 0.95  # that frequent rewards lead to: danger needs some foresight too
+
 
 class Purpose(enum.IntEnum):
     EXPLORE = 1
@@ -44,6 +46,16 @@ def updates_between(settings: Settings, before: int, now: int) -> int:
 def epsilon(settings: Settings, decisions: int) -> float:
     ends = settings.epsilon_start, settings.epsilon_end
     return float(np.interp(decisions, (0, settings.epsilon_decisions), ends))
+
+
+def horizon(settings: Settings, rewarded_share: float) -> tuple[float, int]:
+    """Gamma and n_steps. A short horizon is learned sooner, but must reach the next rewards."""
+    ahead = settings.rewards_ahead
+    gamma = max(1 - rewarded_share / ahead, LOWEST_GAMMA) if ahead else 1
+    if gamma >= settings.gamma:
+        return settings.gamma, settings.n_steps
+    shortened = (1 - settings.gamma) / (1 - gamma)
+    return gamma, max(1, round(settings.n_steps * shortened**0.5))
 
 
 def learning_rate(settings: Settings, updates: int) -> float:

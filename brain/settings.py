@@ -53,6 +53,8 @@ class Settings(EyeSettings):
     """What a reward is worth when it comes one decision later."""
     n_steps: int = Field(3, ge=1, le=100)
     """Real rewards in a return, at most, before the network's estimate takes over."""
+    rewards_ahead: float = Field(0, ge=0)
+    """Where rewards come often, lower gamma and n_steps to look this many ahead; 0 never does."""
     double: bool = False
     """Double DQN: the online network picks the next action, the target network values it."""
     scale_rewards: bool = True

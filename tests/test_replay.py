@@ -73,6 +73,21 @@ def test_the_replay_equals_a_naive_list(kind, rounds, n_steps):
     assert sampled == expected
 
 
+@pytest.mark.parametrize(
+    ("every", "ahead", "gamma", "n_steps"),
+    [(100, 3, 0.98, 7), (10, 3, 1 - 1 / 30, 5), (2, 3, 0.95, 4), (2, 0, 0.98, 7)],
+)
+def test_the_horizon_is_shorter_where_rewards_come_often(every, ahead, gamma, n_steps):
+    settings = Settings(gamma=0.98, n_steps=7, rewards_ahead=ahead, replay_size=392)
+    rewards = [1.0] * 200 + [time % every == 0 for time in range(200)]  # the first are forgotten
+    replay = filled(Replay, settings, [[(0, True, reward, "")] * 2 for reward in rewards])
+    resumed = Replay(settings, GAMES)
+    resumed.restore_state(replay.export_state())
+    for each in (replay, resumed):
+        batch = each.batch(np.array([300]), np.array([0]))
+        assert batch.discounts == pytest.approx(gamma**n_steps)
+
+
 def test_fifty_thousand_steps_take_under_50_mb():
     replay = Replay(Settings(replay_size=50_000), 64)
     assert replay.ring.frames.nbytes + replay.records.nbytes < 50e6
