@@ -34,6 +34,7 @@ class GameOptions(BaseModel):
     )
     FLAGS: ClassVar[tuple[str, ...]] = ()  # these have a flag, and a run cannot change them
     TRAINING_ONLY: ClassVar[tuple[str, ...]] = ()  # evaluation puts these back to their defaults
+    OF_THE_NETWORK: ClassVar[tuple[str, ...]] = ()  # how frames look: a network keeps its own
     OF_FORMAT_1: ClassVar[dict[str, Any]] = {}  # what runs of format 1 did, and did not save
 
     @classmethod

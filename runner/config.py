@@ -98,11 +98,15 @@ class RunConfig:
         if source.actions != (actions := len(self.script.games.action_names)):
             raise UserError(f"That network has {source.actions} actions, and this game {actions}.")
         theirs = {name: getattr(source.settings, name) for name in sorted(OF_THE_NETWORK)}
+        options = source.notes.get("options")
+        if isinstance(options, dict) and source.notes.get("game") == self.script.name:
+            fields = type(self.options).model_fields
+            theirs |= {n: options.get(n, fields[n].default) for n in self.options.OF_THE_NETWORK}
         for name, value in theirs.items():
-            if name in asked and getattr(self.settings, name) != value:
+            if name in asked and (ours := self.values()[name]) != value:
                 raise UserError(
                     f"--init-from names another network, with {name} = {value} (you asked for "
-                    f"{getattr(self.settings, name)}). Leave one of the two out."
+                    f"{ours}). Leave one of the two out."
                 )
         config = self._of(self.script, self.values(), theirs)
         config.check_frame(config.first_frame()[0], network.eyes)
@@ -134,7 +138,7 @@ class RunConfig:
             if edited and name not in asked and _as_json(value) != own[name] and value != "auto":
                 # Without `then`, which format 1 lacks, an edit cannot be told from an old flag.
                 untouched = then is not None and _as_json(before[name]) == own[name]
-                if untouched and name not in FIXED | {"games", *self.options.FLAGS}:
+                if untouched and name not in FIXED | {"games", *self._fixed_options}:
                     edits[name] = value
                 else:
                     kept.append(f"{name} = {own[name]} (the script has {now.get(name, value)})")
@@ -176,10 +180,14 @@ class RunConfig:
 
     def changes_from(self, earlier: "RunConfig") -> list[str]:
         """Refuse what a run cannot change, and list the rest. The brain logs its own."""
-        found = changes(earlier.options, self.options, self.options.FLAGS)
+        found = changes(earlier.options, self.options, self._fixed_options)
         found += changes(earlier.training, self.training, {"games"})
         changes(earlier.settings, self.settings, FIXED)
         return found
+
+    @property
+    def _fixed_options(self) -> tuple[str, ...]:
+        return *self.options.FLAGS, *self.options.OF_THE_NETWORK
 
     def plain(self, but: Sequence[str] = ()) -> "RunConfig":
         """This config with the game as it really is, without training's variations."""

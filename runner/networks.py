@@ -56,8 +56,9 @@ class Choice:
         return run.early_network(self.step)
 
     def config(self, network: SavedNetwork) -> RunConfig:
+        of_its_frames = self.script.games.Options.OF_THE_NETWORK
         for name in self.asked:
-            if name in Settings.model_fields or name in Training.model_fields:
+            if name in (*Settings.model_fields, *Training.model_fields, *of_its_frames):
                 raise UserError(
                     f"{name} is a setting of training, and a saved network keeps its own. "
                     "Here --set takes only the game's settings."

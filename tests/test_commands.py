@@ -425,6 +425,17 @@ def test_the_shipped_pacman_can_be_trained_further():
     assert RunFolder("run").network().metadata.rank[0] > 0.7
 
 
+def test_a_network_keeps_the_look_of_its_frames(capsys):
+    quick = "--steps=1", "--layout=small", "--set=eval_games=1", "--set=eval_steps=2"
+    PACMAN.run("--dir=first", "--set=facing=true", *quick)
+    PACMAN.run("--dir=second", "--init-from=first", *quick)
+    assert RunFolder("second").metadata().notes["options"]["facing"]
+    for words in ("train --dir=first", "eval --dir=first", "train --dir=third --init-from=first"):
+        capsys.readouterr()
+        assert command(PACMAN, *words.split(), "--set=facing=false") == 2
+        assert "facing" in capsys.readouterr().err
+
+
 def test_plain_keras_loads_an_export_without_our_package():
     FLAPPY.run("export", "--pretrained", "--out", "bird.keras")
     assert b"brain." not in zipfile.ZipFile("bird.keras").read("config.json")

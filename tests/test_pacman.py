@@ -168,6 +168,19 @@ def test_everything_has_a_shape_of_its_own():
     assert len(set(seen)) == 12
 
 
+@pytest.mark.parametrize(
+    ("action", "dx", "dy"), [(LEFT, -1, 0), (RIGHT, 1, 0), (UP, 0, -1), (DOWN, 0, 1)]
+)
+def test_his_mouth_can_face_the_way_he_went(action, dx, dy):
+    plain, facing = (on(".../.P./...", facing=choice) for choice in (False, True))
+    for games in (plain, facing):
+        games.step([action])
+    he = np.s_[0, 34:38, 34:38]
+    assert (plain.frames()[he] == camera.LEGEND["Pac-Man"]).all()
+    mouth = np.argwhere(facing.frames()[he] == 0).mean(axis=0) - 1.5
+    assert np.sign(mouth).tolist() == [dx, dy]
+
+
 def test_food_out_of_view_is_marked_on_the_rim():
     games = on("%P" + " " * 20 + ".%")
     assert np.argwhere(games.frames()[0, camera.FRAME - 1]).ravel().tolist() == [34, 35, 36, 37]

@@ -24,6 +24,8 @@ empty wall  dot   caps  pac   scared left  right up    down  ghost
 _ROWS = [[list(shape) for shape in line.split()] for line in _ART.strip().splitlines()[1:]]
 SHAPES = np.where(np.array(_ROWS) == "#", 255, 0).transpose(1, 2, 0).astype(np.uint8, order="C")
 DOT, PACMAN, SCARED, GHOST = 2, 4, 5, 6  # the first four shapes are numbered as cells are
+_MOUTHS = [SHAPES[PACMAN][::-1], SHAPES[PACMAN], SHAPES[PACMAN].T[:, ::-1], SHAPES[PACMAN].T]
+FACING, SHAPES = len(SHAPES), np.array([*SHAPES, *_MOUTHS, SHAPES[PACMAN]])  # by his heading
 HARMLESS, RECOVERING, HUNTING = range(3)  # a recovering ghost is drawn as a hunter with a dot
 LEGEND = {
     "Pac-Man": SHAPES[PACMAN],
@@ -37,7 +39,7 @@ LEGEND = {
 
 
 @compiled(nogil=True)
-def frames(games: np.ndarray, cells: np.ndarray, actors: np.ndarray) -> np.ndarray:
+def frames(games: np.ndarray, cells: np.ndarray, actors: np.ndarray, facing: bool) -> np.ndarray:
     pixels = np.zeros((len(games), FRAME, FRAME), np.uint8)
     for i, game in enumerate(games):
         frame, maze = pixels[i], cells[i, : game["width"], : game["height"]]
@@ -46,7 +48,7 @@ def frames(games: np.ndarray, cells: np.ndarray, actors: np.ndarray) -> np.ndarr
             for y in range(VIEW):
                 inside = 0 <= left + x < maze.shape[0] and 0 <= top + y < maze.shape[1]
                 _add(frame, x, y, maze[left + x, top + y] if inside else WALL)
-        _add(frame, CENTRE, CENTRE, PACMAN)
+        _add(frame, CENTRE, CENTRE, FACING + actors[i, 0]["heading"] if facing else PACMAN)
         _draw_ghosts(frame, actors[i, 1 : 1 + game["ghosts"]], left, top)
         for x in range(maze.shape[0]):
             for y in range(maze.shape[1]):

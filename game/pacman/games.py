@@ -24,6 +24,7 @@ REWARD_SETS = {
 class Options(GameOptions):
     FLAGS = ("layout", "ghosts", "view")
     TRAINING_ONLY = ("varied_starts", "chase_share", "ghostless_share", "sparse_share")
+    OF_THE_NETWORK = ("facing",)
 
     layout: Maze = Field(DEFAULT_LAYOUT, validate_default=True)
     """small, medium, large, random (a new maze for each game) or a .lay file."""
@@ -31,6 +32,8 @@ class Options(GameOptions):
     """random, or chase: ghosts mostly head for Pac-Man."""
     view: Literal["camera", "planes", "colour", "screen"] = "camera"
     """What the brain sees: camera, planes, colour or screen. The recipes set it."""
+    facing: bool = False
+    """The camera shows which way Pac-Man faces, so that he can learn not to turn back."""
     varied_starts: float = Field(0.0, ge=0, le=1)
     """The share of games that begin somewhere else, with part of the food gone."""
     chase_share: float = Field(0.0, ge=0, le=1)
@@ -146,7 +149,7 @@ class Games(BaseGames):
 
     def frames(self) -> np.ndarray:
         if self.options.view == "camera":
-            return camera.frames(*self._arrays()[:3])
+            return camera.frames(*self._arrays()[:3], self.options.facing)
         if self.options.view == "planes":
             return camera.planes(*self._arrays()[:3])
         from game.pacman import miniature  # it needs pygame
@@ -158,7 +161,8 @@ class Games(BaseGames):
         return self.state["actors"][index, : 1 + self.state["game"][index]["ghosts"]]
 
     def screen(self, index: int = 0) -> np.ndarray:
-        frame = camera.frames(*(rows[index : index + 1] for rows in self._arrays()[:3]))[0]
+        its = [rows[index : index + 1] for rows in self._arrays()[:3]]
+        frame = camera.frames(*its, self.options.facing)[0]
         return cv2.cvtColor(frame, cv2.COLOR_GRAY2RGB)
 
     def picture(self, index: int = 0, progress: float = 1.0) -> np.ndarray:
