@@ -344,6 +344,13 @@ assert "tensorflow" not in sys.modules
     assert done.returncode == 0, done.stderr
 
 
+def test_loading_tensorflow_leaves_the_garbage_collector_at_work():
+    Path("mine.py").write_text("log = open('log.txt', 'w')\ndef note(x): log.write(str(x))")
+    code = "import gc, mine, brain.backend.tensorflow; mine.note(gc.isenabled())"
+    assert finish(start("-c", code)).returncode == 0
+    assert Path("log.txt").read_text() == "True"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_later_settings_win_and_a_file_may_be_saved_as_on_windows(encoding):
     text = "# mine\r\n\r\nGamma = 0.5\r\nwarmup = 7\r\nwin_reward = 3\r\nrewards = 'classic'"

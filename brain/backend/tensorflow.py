@@ -1,6 +1,8 @@
 """TensorFlow and Keras, loaded quietly, and the device that they run on."""
 
+import atexit
 import contextlib
+import gc
 import os
 import sys
 import tempfile
@@ -31,6 +33,20 @@ def _quiet_unless_it_fails() -> Iterator[None]:
             raise
 
 
+@contextlib.contextmanager
+def _kept_for_good() -> Iterator[None]:
+    """Or Python would search the 600,000 new objects for garbage again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        atexit.register(gc.unfreeze)  # or a file that a script left open would never be written
+        if was_on:
+            gc.enable()
+
+
 os.environ["KERAS_BACKEND"] = "tensorflow"
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")  # errors still show
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
@@ -39,7 +55,7 @@ os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
 ONE_CORE = os.environ.get("TF_NUM_INTEROP_THREADS") == "1"  # then we start no thread either
 
-with _quiet_unless_it_fails():
+with _quiet_unless_it_fails(), _kept_for_good():
     import keras
     import tensorflow as tf
 

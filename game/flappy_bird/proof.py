@@ -82,6 +82,8 @@ class Walk:
 
     def pipes_per_death(self, decisions: int) -> float:
         """Exactly, over all episodes of that length. It takes a walk that went past the deaths."""
+        if not self.fatal:
+            return math.inf
         moves = np.concatenate(self._moves)
         pipes, deaths = _expected(moves, self.states, max(decisions, self._depth))
         return pipes / deaths if deaths else math.inf

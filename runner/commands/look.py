@@ -1,6 +1,7 @@
 """The `look` command."""
 
 import contextlib
+import dataclasses
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from brain.backend.doubts import Doubts
 from brain.backend.sight import Sight
+from brain.eyes.survey import MAX_GAMES
 from brain.replay import Decision
 from runner.commands import flags
 from runner.commands.command import Call, Command
@@ -58,7 +60,9 @@ def _play_at_random(
     rng, actions = np.random.default_rng(seed), len(config.script.games.action_names)
     sight, doubts, steps = Sight(config.settings), Doubts(), 0
     moments: list[tuple[np.ndarray, np.ndarray]] = []
-    envs, count = TrainingEnvs(config, seed), config.training.games
+    count = min(config.training.games, MAX_GAMES)  # the survey looks at no others
+    fewer = config.training.model_copy(update={"games": count})
+    envs = TrainingEnvs(dataclasses.replace(config, training=fewer), seed)
     with contextlib.closing(envs.games) as games:
         sight.begin_survey(games.frames(), count, actions)
         while len(moments) < MOMENTS:
