@@ -47,7 +47,7 @@ TESTS = {
     "pacman": {"count": 200, "max_steps": 500},
     "pong": {"count": 8},
 }
-FIRST_TESTS = {"flappy": 4.0, "pacman": 4.0, "pong": 30.0}  # seconds
+FIRST_TESTS = {"flappy": 4.0, "pacman": 4.0, "pong": 60.0}  # seconds
 SIDES = {"ours": "BrainDQN", "tuned": "SB3, tuned", "atari": "SB3, Atari settings"}
 GROWTH = 1.15  # of the time, from test to test: every side is timed to within the same share
 
