@@ -43,7 +43,13 @@ class FrameRing:
 
     def restore_state(self, state: dict) -> None:
         self.now = state["now"]
-        self.frames[: self.now + 1], self.ages[: self.now + 1] = state["frames"], state["ages"]
+        self.ages[: self.now + 1] = state["ages"]
+        # Frames that were read from a file are taken over: a copy would double a resume's memory.
+        frames = np.require(state["frames"], np.uint8, ["C", "OWNDATA"])
+        if frames.shape != self.frames[: self.now + 1].shape:
+            raise ValueError("Those frames are of another replay.")
+        frames.resize(self.frames.shape, refcheck=False)
+        self.frames = frames
 
 
 def pack(frames: np.ndarray, settings: Settings) -> np.ndarray:

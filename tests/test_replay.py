@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 from helpers import numbered_frame, numbers_in
@@ -86,6 +88,19 @@ def test_the_horizon_is_shorter_where_rewards_come_often(every, ahead, gamma, n_
     for each in (replay, resumed):
         batch = each.batch(np.array([300]), np.array([0]))
         assert batch.discounts == pytest.approx(gamma**n_steps)
+
+
+@pytest.mark.parametrize("rounds", [3, 30])
+def test_a_resume_holds_the_frames_once(rounds):
+    settings = Settings(replay_size=12)
+    replay = filled(Replay, settings, [[(0, True, 0.0, "")] * 2] * rounds)
+    read = copy.deepcopy(replay.export_state())
+    resumed, twin = Replay(settings, GAMES), Replay(settings, GAMES)
+    resumed.restore_state(read)
+    twin.restore_state(replay.export_state())
+    assert np.shares_memory(resumed.ring.frames, read["ring"]["frames"])
+    assert not np.shares_memory(twin.ring.frames, replay.ring.frames)
+    np.testing.assert_equal([resumed.ring.frames, twin.ring.frames], [replay.ring.frames] * 2)
 
 
 def test_fifty_thousand_steps_take_under_50_mb():

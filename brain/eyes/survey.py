@@ -1,6 +1,6 @@
 """The survey: watch some random play, and set up the eyes from what was seen."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -31,6 +31,12 @@ MAX_BOXES = 100_000  # a screen with more in motion is noise, and has no blobs t
 MAX_BLOBS, MAX_OF_A_COLOUR = 96, 6  # that are noted of one screen
 DART = 0.06  # of the screen in one step. Such jerks of the view would hide how a ball flies
 SPECK = 0.04  # of the screen's longer side
+
+
+class Following(NamedTuple):
+    remark: str
+    player: Player | None = None
+    is_paddle: bool = False  # that gets a still view, in which scenery only distracts
 
 
 class Survey:
@@ -70,7 +76,7 @@ class Survey:
     def eyes(self) -> Eyes:
         """The best eyes that can be made from the play so far."""
         background = self._choose_background()
-        player, is_paddle, about_player = self._choose_player(background)
+        about_player, player, is_paddle = self._choose_player(background)
         things, about_things = self._choose_colours(background, player)
         rulers, about_view = self._choose_view(player)
         planes, scenery = self._settings.planes, self._settings.scenery
@@ -101,32 +107,25 @@ class Survey:
         about = f"Background: {to_hex(background)}, which is {share:.0%} of the screen."
         return about + rest * self._settings.scenery
 
-    def _choose_player(self, background: int) -> tuple[Player | None, bool, str]:
-        """Also whether it is a paddle. That gets a still view, in which scenery only distracts."""
+    def _choose_player(self, background: int) -> Following:
         given = self._settings.follow
         if given == "none":
-            return None, False, "Follow: nothing, as set."
-        player, obeys, stride = find_player(
-            self._play(background), None if given == "auto" else from_hex(given)
-        )
+            return Following("Follow: nothing, as set.")
+        colour = None if given == "auto" else from_hex(given)
+        player, obeys, stride = find_player(self._play(background), colour)
         if player is None:
             why = (
-                "no one thing clearly obeys the actions" if given == "auto" else f"no {given} moved"
+                "no one thing clearly obeys the actions" if colour is None else f"no {given} moved"
             )
-            return None, False, f"Follow: nothing, since {why}."
+            return Following(f"Follow: nothing, since {why}.")
+        thing = f"the {to_hex(player.colour)} thing"
         shares = stride / np.array(self._backdrop.shape)[player.travels]
-        if given == "auto" and len(shares) == 1 and shares[0] > DART:
-            what = f"the {to_hex(player.colour)} thing darts along one line"
-            return None, True, f"Follow: nothing, since {what}, {shares[0]:.0%} of it in a step."
+        if colour is None and len(shares) == 1 and shares[0] > DART:
+            why = f"{thing} darts along one line, {shares[0]:.0%} of it in a step"
+            return Following(f"Follow: nothing, since {why}.", is_paddle=True)
         height, width, _ = player.size
-        return (
-            player,
-            False,
-            (
-                f"Follow: the {to_hex(player.colour)} thing of {width:.0f}x{height:.0f} pixels. "
-                f"The actions explain {obeys:.0%} of its moves."
-            ),
-        )
+        what = f"{thing} of {width:.0f}x{height:.0f} pixels"
+        return Following(f"Follow: {what}. The actions explain {obeys:.0%} of its moves.", player)
 
     def _play(self, background: int) -> Play:
         order = np.arange(len(self._played)).reshape(-1, self._games).T.ravel()
