@@ -31,6 +31,14 @@ class Results:
         episodes = max(self.losses, 1) if self.config.script.games.score_unit else len(self.scores)
         return float(self.won.mean()), float(self.scores.sum() / episodes)
 
+    @property
+    def luck(self) -> float:
+        """The standard error of the mean score, where that alone ranks a network."""
+        games, count = self.config.script.games, len(self.scores)
+        if games.can_win or games.score_unit or count < 2:
+            return 0.0
+        return float(self.scores.std(ddof=1) / count**0.5)
+
     def as_json(self, step: int) -> dict[str, Any]:
         whole = (self.scores == self.scores.round()).all()
         scores, games = self.scores.astype(int) if whole else self.scores, self.config.script.games

@@ -27,6 +27,7 @@ from helpers import (
     whole_state,
 )
 
+import AnyGameDQN
 from brain.backend.sight import Sight
 from brain.checkpoint.logs import read_metrics
 from brain.checkpoint.run_folder import RunFolder
@@ -35,7 +36,7 @@ from brain.checkpoint.tables import read_rows
 from brain.network import build_network
 from runner import recipes
 from runner.config import RunConfig, asked_for
-from runner.evaluation import Player, evaluate, figure, random_player
+from runner.evaluation import Player, Results, evaluate, figure, random_player
 from runner.script import typed_command
 from runner.training.envs import TrainingEnvs
 
@@ -99,9 +100,9 @@ def test_the_best_network_is_the_newest_of_the_highest_ranked(trained):
     assert RunFolder(trained[1] / "best").network().metadata.step == best["step"]
 
 
-def scoring(monkeypatch, *scores):
+def scoring(monkeypatch, *scores, luck=0):
     """Each evaluation gives the next of these scores. A command's first is of random play."""
-    ranks = (SimpleNamespace(rank=(0, score), losses=1) for score in scores)
+    ranks = (SimpleNamespace(rank=(0, score), losses=1, luck=luck) for score in scores)
     monkeypatch.setattr("runner.evaluation.evaluate", lambda *_, **__: next(ranks))
     monkeypatch.setattr("runner.training.best.BestNetwork.glance", lambda *_: (0, 99))
 
@@ -123,6 +124,21 @@ def test_the_last_network_of_a_run_competes_with_the_best(last_score, chosen, mo
 
     dataclasses.replace(FLAPPY, loop=one_step_and_ctrl_c).run("--dir=run", "--steps=999")
     assert (newest_step("run"), RunFolder("run").network().metadata.step) == (204, chosen)
+
+
+def test_a_newer_network_within_luck_of_the_record_is_kept_and_the_bar_stays(monkeypatch):
+    scoring(monkeypatch, 0, 10, 8, 0, 6, luck=3)
+    for steps in (240, 360):
+        FLAPPY.run("--dir=run", *TINY, f"--steps={steps}")
+        best = RunFolder("run").network().metadata
+        assert (best.step, best.rank[1]) == (240, 8)
+
+
+@pytest.mark.parametrize(("name", "luck"), [("flappy", 0), ("pacman", 0), ("CartPole-v1", 1)])
+def test_luck_counts_where_the_mean_score_ranks(name, luck):
+    program = PROGRAMS.get(name) or AnyGameDQN.program_for(name)
+    no = np.zeros(2, bool)
+    assert Results(RunConfig.new(program, {}), np.array([3, 5]), no, no).luck == pytest.approx(luck)
 
 
 @pytest.mark.parametrize(("old_again", "chosen"), [(1, 240), (3, 120)])

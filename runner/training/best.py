@@ -25,9 +25,11 @@ class BestNetwork:
             self.scoring.write(self._folder.path)
         best = self._folder.best_network()
         self.rank: Rank = best.metadata.rank if best else ()
+        # The highest rank so far. The best network may lie below it, by no more than luck.
+        self._record: Rank = tuple(best.metadata.notes.get("record", self.rank)) if best else ()
         self._from_another_test: SavedNetwork | None = None
         if best and not self._had_this_test(best):
-            self._from_another_test, self.rank = best, ()
+            self._from_another_test, self.rank, self._record = best, (), ()
 
     def glance(self, meanwhile: Meanwhile) -> Rank:
         """A quarter of an evaluation, for the curve alone."""
@@ -38,7 +40,7 @@ class BestNetwork:
         return results.rank
 
     def challenge(self, meanwhile: Meanwhile, prove: bool) -> tuple[Rank, Proof | None]:
-        """Evaluate the present network, and keep it if it does at least as well as the best."""
+        """Evaluate the present network, and keep it unless an earlier one did clearly better."""
         brain, config, proof = self._brain, self._config, None
         if best := self._from_another_test:  # only scores of the same test can compete
             self._keep(best, self._play(Player.load(best, config.script), meanwhile).rank)
@@ -52,7 +54,8 @@ class BestNetwork:
             rank = rank[0], proof.score
             log.info("Decision %s: %s", f"{brain.timeStep:,}", proof.verdict)
         verdict = ""
-        if rank >= self.rank:
+        # In a few episodes an earlier network is often lucky, though the newer one plays better.
+        if (rank[0], rank[1] + results.luck) >= self._record:
             self._keep(brain.saved_network(), rank)
             verdict = ", the best so far"
         log.debug(
@@ -65,9 +68,10 @@ class BestNetwork:
 
     def _keep(self, network: SavedNetwork, rank: Rank) -> None:
         notes = self._brain.metadata.notes | {"measure": self.scoring.name}
+        notes |= {"record": list(self._record)} if rank < self._record else {}
         with self._folder.saving():
             network.saying(rank=rank, notes=notes).write(self._folder.best)
-        self.rank = rank
+        self.rank, self._record = rank, max(rank, self._record)
 
     def _play(self, player: Player, meanwhile: Meanwhile = lambda: None, games: int = 0) -> Results:
         games, steps = games or self._config.training.eval_games, self._config.training.eval_steps
