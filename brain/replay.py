@@ -77,10 +77,10 @@ class Replay:
 
     def store(self, decision: Decision, next_frames: np.ndarray) -> None:
         row = self.records[self.ring.now % self._rows]
-        self._rewarded -= np.count_nonzero(row["reward"])
+        self._rewarded -= int(np.count_nonzero(row["reward"]))
         for name, values in decision._asdict().items():
             row[name] = values
-        self._rewarded += np.count_nonzero(row["reward"])
+        self._rewarded += int(np.count_nonzero(row["reward"]))
         has_learned = self.ring.now * self._games > self._settings.warmup
         self.scale.count(row["reward"], has_learned)
         self.ring.append(next_frames, new_game=decision.ended)
@@ -148,7 +148,7 @@ class Replay:
     def restore_state(self, state: dict[str, Any]) -> None:
         self.ring.restore_state(state["ring"])
         self.records[: self.ring.now + 1] = state["records"]
-        self._rewarded = np.count_nonzero(self.records["reward"])
+        self._rewarded = int(np.count_nonzero(self.records["reward"]))
         self.scale.restore_state(state["scale"])
 
 
