@@ -39,7 +39,7 @@ def timed(owner, method, name):
 def main(game, *flags):
     timed(TrainingEnvs, "step", "game")
     for games in (flappy_bird.Games, pacman.Games, VectorGames):
-        timed(games, "frames", "drawing")
+        timed(games, "observe", "drawing")
     timed(Sight, "pack", "seeing")
     timed(Sight, "add_to_survey", "seeing")
     timed(BestNetwork, "_play", "evaluation (with its drawing and seeing)")

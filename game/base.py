@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 from game import chance
 
+Frames = np.ndarray | list[np.ndarray]
 OUTCOME = np.dtype(
     [("reward", "f8"), ("terminal", "?"), ("truncated", "?"), ("score", "f8"), ("won", "?")]
 )
@@ -120,6 +121,10 @@ class BaseGames(abc.ABC):
     @abc.abstractmethod
     def frames(self) -> np.ndarray:
         """What the brain sees of each game. Our own draw `preprocess(screen(i))` at 80x80."""
+
+    def observe(self) -> Frames:
+        """`frames`, or a list of them: to stack large screens takes longer than to see them."""
+        return self.frames()
 
     @abc.abstractmethod
     def screen(self, index: int = 0) -> np.ndarray:

@@ -13,7 +13,7 @@ from game.adapters import controls, finding, sandbox, screens
 from game.adapters.envs import SandboxedEnv, Source
 from game.adapters.probe import probe
 from game.adapters.vector import VectorGames
-from game.base import BaseGames, GameOptions
+from game.base import BaseGames, Frames, GameOptions
 
 
 class Options(GameOptions):
@@ -49,10 +49,10 @@ class OutsideGames(VectorGames):
         assert self.Env
         return self.Env(self.source, seed)
 
-    def frames(self) -> np.ndarray:
+    def observe(self) -> Frames:
         if self._preprocess:  # it takes the screens just as the game gives them
             return np.stack([self._preprocess(env.render()) for env in self.envs])
-        return super().frames()
+        return super().observe()
 
     def screen(self, index: int = 0) -> np.ndarray:
         return screens.as_screen(super().screen(index), self.gives_x_first)

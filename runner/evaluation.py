@@ -109,7 +109,7 @@ def evaluate(
     with contextlib.closing(config.make_games(count, seed)) as games:
 
         def look() -> np.ndarray:
-            return player.sight.pack(games.frames(), games.n) if player.looks else blank[: games.n]
+            return player.sight.pack(games.observe(), games.n) if player.looks else blank[: games.n]
 
         actor.begin(look())
         while True:

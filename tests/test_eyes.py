@@ -40,7 +40,7 @@ class Field:
 
 
 def screens_of(games):
-    return as_rgb([game.screen() for game in games], len(games))
+    return np.array(as_rgb([game.screen() for game in games], len(games)))
 
 
 def play(survey, games, actions):
@@ -111,14 +111,15 @@ def test_grey_screens_and_boards_of_numbers():
     grey = RGB[..., 0]
     np.testing.assert_array_equal(as_rgb(grey[None], 1)[0], np.dstack([grey] * 3))
     for lit in (grey > 99, (grey > 99).astype(np.uint8)):
-        np.testing.assert_array_equal(as_rgb(lit, None)[0, ..., 1], 255 * (grey > 99))
-    board = as_rgb(np.arange(16).reshape(2, 8), None)
+        np.testing.assert_array_equal(as_rgb(lit, None)[0][..., 1], 255 * (grey > 99))
+    board = as_rgb(np.arange(16).reshape(2, 8), None)[0]
     assert len(np.unique(board.reshape(-1, 3) // 16, axis=0)) == 16
 
 
 def test_rgb_is_not_copied():
-    assert np.shares_memory(as_rgb(RGB, None), RGB)
-    assert np.shares_memory(as_rgb(RGB[None], 1), RGB)
+    assert np.shares_memory(as_rgb(RGB, None)[0], RGB)
+    assert np.shares_memory(as_rgb(RGB[None], 1)[0], RGB)
+    assert all(np.shares_memory(each, RGB) for each in as_rgb([RGB, RGB], 2))
 
 
 @pytest.mark.parametrize(

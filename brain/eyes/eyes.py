@@ -12,7 +12,7 @@ from brain.errors import UserError
 from brain.eyes import palette, view
 from brain.eyes.colours import COLOURS, numbered
 from brain.eyes.player import Player
-from brain.eyes.screens import MAX_SIDE
+from brain.eyes.screens import MAX_SIDE, Screens
 from brain.eyes.settings import MAX_PLANES
 from brain.eyes.shapes import find_boxes
 
@@ -28,8 +28,8 @@ class Eyes:
     player: Player | None
     remarks: tuple[str, ...]
 
-    def __call__(self, screens: np.ndarray) -> np.ndarray:
-        """uint8 (n, height, width, 3) -> the packed bits of (n, 80, 80, planes)"""
+    def __call__(self, screens: Screens) -> np.ndarray:
+        """The packed bits of (n, 80, 80, planes)."""
         check_same_size(screens, self.backdrop)
         return _packed(np.array([self._frame(screen) for screen in screens]), self.planes)
 
@@ -110,8 +110,8 @@ class Eyes:
         return cls(planes, backdrop, specks, least, inks, rulers, player, remarks)
 
 
-def check_same_size(screens: np.ndarray, backdrop: np.ndarray) -> None:
-    if screens.shape[1:] != (*backdrop.shape, 3):
+def check_same_size(screens: Screens, backdrop: np.ndarray) -> None:
+    if screens[0].shape != (*backdrop.shape, 3):
         now, then = ("x".join(map(str, a.shape[1::-1])) for a in (screens[0], backdrop))
         raise UserError(
             f"The eyes were set up on screens of {then}, but one of {now} arrived. "

@@ -8,6 +8,7 @@ import numpy as np
 
 from brain.errors import UserError
 
+Screens = list[np.ndarray] | np.ndarray  # each is uint8 (height, width, 3)
 MAX_SIDE = 4096
 CHANNELS = (1, 3, 4)
 # Greys this dark would all look black, so they must be the numbers of things on a board.
@@ -21,20 +22,17 @@ NUMBERED = np.array(
 )
 
 
-def as_rgb(screens: Any, games: int | None) -> np.ndarray:
-    """Turn one screen, or one for each of `games`, into uint8 (n, height, width, 3)."""
+def as_rgb(screens: Any, games: int | None) -> Screens:
+    """Turn one screen, or one for each of `games`, into RGB. It copies only what it must."""
     if games is None:
-        return _one_as_rgb(screens)[None]
+        return [_one_as_rgb(screens)]
     is_batch = isinstance(screens, list | tuple) or getattr(screens, "ndim", 0) > 2
     if not is_batch or len(screens) != games:
         raise UserError(f"{games} games need {games} screens, but {_describe(screens)} arrived.")
-    if isinstance(screens, np.ndarray) and screens.dtype == np.uint8 and screens.shape[3:] == (3,):
-        _check_size(screens[0])
-        return screens
     each = [_one_as_rgb(screen) for screen in screens]
     if len({screen.shape for screen in each}) > 1:
         raise UserError("The games' screens differ in size. All must have the same.")
-    return np.stack(each) if games > 1 else each[0][None]
+    return each
 
 
 def _one_as_rgb(screen: Any) -> np.ndarray:

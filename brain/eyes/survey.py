@@ -10,6 +10,7 @@ from brain.eyes import palette, view
 from brain.eyes.colours import COLOURS, from_hex, numbered, to_hex
 from brain.eyes.eyes import Eyes, check_same_size
 from brain.eyes.player import Play, Player, find_player
+from brain.eyes.screens import Screens
 from brain.eyes.settings import EyeSettings
 from brain.eyes.shapes import (
     AREA,
@@ -40,7 +41,7 @@ class Following(NamedTuple):
 
 
 class Survey:
-    def __init__(self, settings: EyeSettings, actions: int, first_screens: np.ndarray) -> None:
+    def __init__(self, settings: EyeSettings, actions: int, first_screens: Screens) -> None:
         self._settings, self._actions = settings, actions
         self._games = min(len(first_screens), MAX_GAMES)
         self._backdrop = numbered(first_screens[0]).copy()
@@ -56,7 +57,7 @@ class Survey:
     def done(self) -> bool:
         return self._decisions >= self._settings.survey
 
-    def add(self, screens: np.ndarray, actions: np.ndarray, ended: np.ndarray) -> None:
+    def add(self, screens: Screens, actions: np.ndarray, ended: np.ndarray) -> None:
         """Note the screens that followed `actions`. Where a game `ended`, a new one shows."""
         check_same_size(screens, self._backdrop)
         noting = len(self._played) < MAX_NOTED
@@ -187,10 +188,11 @@ class Survey:
 @njit(cache=True, nogil=True)
 def _vote(screen: np.ndarray, backdrop: np.ndarray, votes: np.ndarray) -> None:
     """Boyer and Moore's majority vote finds each pixel's usual colour, and keeps no screens."""
-    for i in range(len(screen)):
-        usual = backdrop[i] if votes[i] else screen[i]
-        backdrop[i] = usual
-        votes[i] = min(votes[i] + 1, 255) if screen[i] == usual else votes[i] - 1
+    for i in range(len(screen)):  # with no branch, it compiles to vector instructions
+        seen, leader, lead = screen[i], backdrop[i], votes[i]
+        backdrop[i] = usual = leader if lead else seen
+        more, fewer = np.uint8(lead + (lead < 255)), np.uint8(lead - 1)
+        votes[i] = more if seen == usual else fewer
 
 
 @njit(cache=True, nogil=True)

@@ -11,7 +11,7 @@ import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
-from game.base import BaseGames
+from game.base import BaseGames, Frames
 
 
 class ScreenEnv(gymnasium.Env):
@@ -110,8 +110,11 @@ class VectorGames(BaseGames):
                 self._vector.reset(options={"reset_mask": mask, "restart": True})
 
     def frames(self) -> np.ndarray:
+        return np.stack(list(self.observe()))
+
+    def observe(self) -> Frames:
         with self._around_calls():
-            return np.stack([self.screen(index) for index in range(self.n)])
+            return [self.screen(index) for index in range(self.n)]
 
     def screen(self, index: int = 0) -> np.ndarray:
         return self.envs[index].render()

@@ -64,12 +64,12 @@ def _play_at_random(
     fewer = config.training.model_copy(update={"games": count})
     envs = TrainingEnvs(dataclasses.replace(config, training=fewer), seed)
     with contextlib.closing(envs.games) as games:
-        sight.begin_survey(games.frames(), count, actions)
+        sight.begin_survey(games.observe(), count, actions)
         while len(moments) < MOMENTS:
             played = rng.integers(actions, size=count)
             outcome, _ = envs.step(played)
             decision = Decision(played, outcome.reward, outcome.terminal, outcome.truncated)
-            screens = games.frames()
+            screens = games.observe()
             packed = sight.pack(screens, count)
             doubts.note(packed, decision)
             steps += 1

@@ -159,7 +159,7 @@ def _train(
             contextlib.closing(RunLogger(config, brain, envs, limits.stopwatch))
         )
         if not (brain.resumed and envs.games.resumes_exactly):
-            brain.setInitState(envs.games.frames())
+            brain.setInitState(envs.games.observe())
         if not brain.resumed:
             brain.save()  # from here on the folder says what it is
         window_closed = stack.enter_context(_display(config, brain, headless))

@@ -9,6 +9,7 @@ import numpy as np
 
 from brain import BrainDQN
 from brain.checkpoint.stopwatch import Stopwatch
+from game.base import Frames
 from runner.training.envs import TrainingEnvs
 from runner.training.logger import RunLogger
 
@@ -51,7 +52,7 @@ class Session:
         within_limits = self._seconds_left() > 0 and self.brain.timeStep < self.limits.steps
         return within_limits and not (self._is_proved() or self.wants_to_stop())
 
-    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    def step(self, actions: np.ndarray) -> tuple[Frames, np.ndarray, np.ndarray, np.ndarray]:
         """Log and evaluate as is due, and then play a one-hot action in each game.
 
         Returns the frames, the rewards, and which games are terminal and truncated.
@@ -62,7 +63,7 @@ class Session:
         self._report_progress()
         outcome, finished = self.envs.step(actions.argmax(axis=1), self.brain.timeStep)
         self.logger.logs.add_episodes(self.brain.timeStep + len(actions), finished)
-        return self.envs.games.frames(), outcome.reward, outcome.terminal, outcome.truncated
+        return self.envs.games.observe(), outcome.reward, outcome.terminal, outcome.truncated
 
     def _is_proved(self) -> bool:
         return self._ends_at_proof and self.logger.proved
