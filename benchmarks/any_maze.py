@@ -1,21 +1,31 @@
-"""How the shipped Pac-Man loses.
+"""How often the shipped Pac-Man wins in mazes that he never saw, and how he fails.
 
-python benchmarks/pacman_losses.py LAYOUT [LAYOUT ...]
+python benchmarks/any_maze.py --layouts FOLDER [MORE.lay ...]
 
-A loss is a *blunder* if, at the last step, some move would have taken him more than a cell from
-every hunting ghost. Otherwise he was *cornered*, and the mistake came earlier.
+FOLDER holds Berkeley's three Classic mazes: see docs/games.md. A death is a *blunder* if, at the
+last step, some move would have taken him more than a cell from every hunting ghost. Otherwise he
+was cornered, and the mistake came earlier. A stall, in which time runs out, is *blind* if his
+camera then shows no way to any food.
 """
 
-import sys
+import collections
+from pathlib import Path
 
+import click
+import cv2
 import numpy as np
+from runs import print_table
 
 import PacmanDQN
 from brain.actor import Actor
+from game.pacman import camera
+from game.pacman.maze import CAPSULE, PELLET, WALL
 from game.pacman.rules import DX, DY, is_open
 from runner.networks import Choice
+from runner.seeds import Use, seed_for
 
-GAMES, STEPS = 400, 1000
+GAMES = 1000
+GHOSTS = {"random": {}, "chasing": {"ghosts": "chase"}, "none": {"ghostless_share": 1}}
 
 
 def had_safe_move(cells, actors):
@@ -27,21 +37,64 @@ def had_safe_move(cells, actors):
     )
 
 
-for layout in sys.argv[1:]:
-    choice = Choice(PacmanDQN.program, {"layout": layout}, pretrained=True)
-    _, config, player = choice.open()
-    games, actor, blunders = (
-        config.make_games(GAMES, 0),
-        Actor(player.q_function, config.settings),
-        [],
+def sees_a_way_to_food(cells, pacman):
+    padded = np.pad(cells, (camera.CENTRE, camera.VIEW), constant_values=WALL)
+    view = padded[pacman["x"] :, pacman["y"] :][: camera.VIEW, : camera.VIEW]
+    _, parts = cv2.connectedComponents((view != WALL).view(np.uint8), connectivity=4)
+    return np.isin(view[parts == parts[camera.CENTRE, camera.CENTRE]], (PELLET, CAPSULE)).any()
+
+
+def endings(config, player, count):
+    games, found = config.make_games(count, seed_for(Use.REPORTING, 0)), collections.Counter()
+    actor = Actor(player.q_function, config.settings)
+    actor.begin(player.sight.pack(games.frames(), count))
+    while True:
+        before = games.state["actors"].copy()
+        outcome = games.step(actor.choose())
+        ended = outcome.terminal | outcome.truncated
+        for i in np.flatnonzero(ended):
+            cells, ghosts = games.state["cells"][i], games.state["game"][i]["ghosts"]
+            if outcome.won[i]:
+                found["won"] += 1
+            elif outcome.terminal[i]:
+                found.update(died=1, blunders=int(had_safe_move(cells, before[i, : 1 + ghosts])))
+            else:
+                pacman = games.state["actors"][i, 0]
+                found.update(stalled=1, blind=int(not sees_a_way_to_food(cells, pacman)))
+        if ended.all():
+            return found
+        games.keep(~ended)
+        actor.keep(~ended)
+        actor.see(player.sight.pack(games.frames(), games.n))
+
+
+@click.command(help=__doc__)
+@click.option("--layouts", type=click.Path(exists=True, path_type=Path), required=True)
+@click.option("--dir", "folder", type=Path, help="Try that run's network instead.")
+@click.argument("more", nargs=-1)
+def main(layouts, folder, more):
+    classic = [layouts / f"{size}Classic.lay" for size in ("medium", "small", "original")]
+    network, _, player = Choice(PacmanDQN.program, {}, folder, pretrained=not folder).open()
+    rows, totals = [], {kind: collections.Counter() for kind in GHOSTS}
+    for layout in map(str, (*classic, "medium", "large", "random", *more)):
+        rows.append([Path(layout).stem])
+        for kind, options in GHOSTS.items():
+            config = Choice(PacmanDQN.program, {"layout": layout} | options).config(network)
+            has_chance = layout == "random" or (
+                kind != "none" and config.options.layout.places("G")
+            )
+            found = endings(config, player, count := GAMES if has_chance else 1)
+            totals[kind] += found
+            won = found["won"]
+            rows[-1].append(f"{won / count:.1%}" if has_chance else "Won" if won else "Stalls")
+    print_table(["Maze", "Random ghosts", "Chasing ghosts", "No ghosts"], *rows)
+    print()
+    columns = "died", "blunders", "stalled", "blind"
+    print_table(
+        ["Ghosts", "Deaths", "By a blunder", "Stalls", "Blind"],
+        *([kind.title(), *(f"{found[c]:,}" for c in columns)] for kind, found in totals.items()),
     )
-    actor.begin(player.sight.pack(games.frames(), GAMES))
-    for _ in range(STEPS):
-        before, action = games.export_state(), actor.choose()
-        outcome = games.step(action)
-        lost = np.flatnonzero(games.state["game"]["lost"] & ~before["game"]["lost"])
-        blunders += [had_safe_move(before["cells"][i], before["actors"][i]) for i in lost]
-        if outcome.terminal.all():
-            break
-        actor.see(player.sight.pack(games.frames(), GAMES))
-    print(f"{games.options.layout}: {len(blunders)} of {GAMES} lost, {sum(blunders)} by a blunder")
+
+
+if __name__ == "__main__":
+    main()

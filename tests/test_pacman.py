@@ -233,6 +233,17 @@ def test_training_can_mix_in_chasers_ghostless_mazes_and_sparse_food():
     assert mixed == chasing[:2] + wandering[2:] != chasing
 
 
+def test_a_labyrinth_is_in_one_piece_and_has_no_loop():
+    games = Games(50, 0, layout="random", winding_share=1)
+    for game, cells in zip(games.state["game"], games.state["cells"], strict=True):
+        free = cells != WALL
+        joints = (free[1:] & free[:-1]).sum() + (free[:, 1:] & free[:, :-1]).sum()
+        pieces = cv2.connectedComponents(free.view(np.uint8), connectivity=4)[0] - 1
+        assert (pieces, joints, game["ghosts"]) == (1, free.sum() - 1, 0)
+        assert game["food"] > 0
+        assert not free[game["width"] - 1 :].any()
+
+
 def test_turning_back_can_cost():
     games = Games(1, 0, layout={"name": "m", "rows": ["%  P  ."]}, reverse_reward=-1)
     assert [games.step([action]).reward[0] for action in (0, 0, 1, 1)] == [0, 0, -1, 0]

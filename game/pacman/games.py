@@ -23,7 +23,13 @@ REWARD_SETS = {
 
 class Options(GameOptions):
     FLAGS = ("layout", "ghosts", "view")
-    TRAINING_ONLY = ("varied_starts", "chase_share", "ghostless_share", "sparse_share")
+    TRAINING_ONLY = (
+        "varied_starts",
+        "chase_share",
+        "ghostless_share",
+        "sparse_share",
+        "winding_share",
+    )
     OF_THE_NETWORK = ("facing",)
 
     layout: Maze = Field(DEFAULT_LAYOUT, validate_default=True)
@@ -42,6 +48,8 @@ class Options(GameOptions):
     """The share of games without any ghost."""
     sparse_share: float = Field(0.0, ge=0, le=1)
     """The share of games with only a few pellets, far apart."""
+    winding_share: float = Field(0.0, ge=0, le=1)
+    """The share of `random` mazes that are labyrinths, with no loop and no ghost."""
     rewards: Literal["default", "classic"] = "default"
     """A named set of the rewards below."""
     pellet_reward: float
@@ -134,7 +142,8 @@ class Games(BaseGames):
         for index in which:
             game, cells, actors, rng = (rows[index] for rows in self._arrays())
             if self._cells is None:
-                generator.generate(game, cells, actors, rng)
+                winding = _by_chance(self.options.winding_share, rng)
+                (generator.wind if winding else generator.generate)(game, cells, actors, rng)
             else:
                 cells[:] = self._cells
                 (game["width"], game["height"]), game["ghosts"] = cells.shape, len(actors) - 1

@@ -49,6 +49,31 @@ def generate(game: Any, all_cells: np.ndarray, actors: np.ndarray, rng: np.ndarr
 
 
 @compiled()
+def wind(game: Any, cells: np.ndarray, actors: np.ndarray, rng: np.ndarray) -> None:
+    """A labyrinth with no loop and no ghost, dug depth first. Near food can be a long way off."""
+    width, height = 7 + 2 * below(rng, 5), 5 + 2 * below(rng, 4)
+    game["width"], game["height"], game["ghosts"] = width, height, 0
+    cells.fill(WALL)
+    path = [(1 + 2 * below(rng, width // 2), 1 + 2 * below(rng, height // 2))]
+    while path:
+        x, y = path[-1]
+        cells[x, y] = PELLET
+        beyond = [(x + 2 * DX[heading], y + 2 * DY[heading]) for heading in range(4)]
+        fresh = [
+            (i, j) for i, j in beyond if 0 < i < width and 0 < j < height and cells[i, j] == WALL
+        ]
+        if fresh:
+            i, j = fresh[below(rng, len(fresh))]
+            cells[(x + i) // 2, (y + j) // 2] = PELLET
+            path.append((i, j))
+        else:
+            path.pop()
+    _place_pacman(game, cells, actors, rng)
+    if uniform(rng) < 0.7:
+        thin_out(cells, rng)
+
+
+@compiled()
 def vary_start(game: Any, cells: np.ndarray, actors: np.ndarray, rng: np.ndarray) -> None:
     """Begin as if late in a game: somewhere else, with whole parts of the maze already eaten."""
     if np.count_nonzero(cells == PELLET) < 2:
