@@ -35,14 +35,19 @@ SETTINGS = {  # the `settings` command explains each
 }
 ANY_MAZE = {
     "varied_starts": 0.4,
+    "chase_share": 0.35,
+    "ghostless_share": 0.1,
+    "sparse_share": 0.1,
+    "winding_share": 0.15,
+    "facing": True,
+    "reverse_reward": -0.1,  # with no ghost to disturb him, he would pace to and fro for ever
+    "wall_reward": -0.1,
     "widths": (16, 64, 32, 256),
     "batch_size": 256,
     "decay_updates": 3000,
     "average_rate": 0.002,
-    "caution": 2.5,
-    "caution_from": 12_000_000,
-    "budget": 15_000_000,
-    "eval_every": 1_000_000,
+    "budget": 5_000_000,
+    "eval_every": 2_500_000,
     "eval_games": 1000,
 }
 WHOLE_MAZE = {  # for the networks that see all of the maze, from a fixed place

@@ -29,7 +29,7 @@ def run(name, decisions, seed, flags="", alone=False):
 
 RUNS = [
     *(run("Pong", 1_000_000, seed) for seed in (2, 3, 4)),
-    *(run("MsPacman", 800_000, seed, alone=seed == 4) for seed in (2, 3, 4)),
+    *(run("MsPacman", 800_000, seed) for seed in (2, 3, 4)),
     *(run(game, 800_000, 2) for game in ("Breakout", "Boxing", "Freeway")),
     run("Pong-not-sticky", 290_000, 2, "--set=sticky=0", alone=True),
     *(run(game, 250_000, 1) for game in ("SpaceInvaders", "Seaquest", "Asterix")),

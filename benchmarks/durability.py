@@ -3,7 +3,6 @@
 python benchmarks/durability.py kills [COUNT]
 python benchmarks/durability.py flat
 python benchmarks/durability.py scale
-python benchmarks/durability.py colour
 """
 
 import random
@@ -19,8 +18,7 @@ import psutil
 import FlappyBirdDQN
 import PacmanDQN
 from brain.checkpoint.run_folder import RunFolder
-from brain.replay import Decision
-from runner.config import RunConfig, asked_for
+from runner.config import RunConfig
 from runner.training.envs import TrainingEnvs
 
 
@@ -117,34 +115,5 @@ def scale():
             del brain, seconds_for
 
 
-def colour(distinct=5000):
-    """`resnet18` with its replay full, without the training that it takes to fill it.
-
-    Random play's frames are repeated to fill it. That flatters nothing, since the replay is
-    compressed in pieces of some forty frames.
-    """
-    program = PacmanDQN.program
-    config = RunConfig.new(program, asked_for(program, "resnet18", assignments=["warmup=0"]))
-    envs, rng, steps = TrainingEnvs(config, 0), np.random.default_rng(0), []
-    for action in rng.integers(4, size=(distinct, 1)):
-        outcome, _ = envs.step(action)
-        steps.append(
-            (Decision(action, *outcome[:3], greedy=True), envs.games.frames().reshape(1, -1))
-        )
-    with tempfile.TemporaryDirectory() as folder:
-        brain, seconds_for = _brain_and_loop(config, folder)
-        for number in range(config.settings.replay_size):
-            brain.replay.store(*steps[number % distinct])
-        seconds_for(3)
-        update, started = seconds_for(10) / 10, time.perf_counter()
-        brain.save()
-        save, memory = time.perf_counter() - started, _megabytes()
-        brain.close()
-        print(
-            f"{update:.2f} s a decision, {memory:,.0f} MB, checkpoint {_disk(folder):.0f} MB, save "
-            f"{save:.1f} s: {save / (save + config.settings.save_seconds):.1%} of the time"
-        )
-
-
 if __name__ == "__main__":
-    {each.__name__: each for each in (kills, flat, scale, colour)}[sys.argv[1]](*sys.argv[2:])
+    {each.__name__: each for each in (kills, flat, scale)}[sys.argv[1]](*sys.argv[2:])

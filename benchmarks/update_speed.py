@@ -34,8 +34,9 @@ def batches(config, dense):
     from brain.checkpoint.run_folder import RunFolder
 
     rng, count, settings = np.random.default_rng(0), config.training.games, config.settings
-    envs, replay = TrainingEnvs(config, 0), Replay(settings, count)
-    q_values = QFunction.load(RunFolder(config.script.pretrained_folder).network())
+    shipped = RunFolder(config.script.pretrained_folder).network()
+    envs, replay = TrainingEnvs(config.starting_from(shipped, {}), 0), Replay(settings, count)
+    q_values = QFunction.load(shipped)
     actor = Actor(q_values, settings)
     actor.begin(packed := frames.pack(envs.games.frames(), settings))
     replay.start(packed)

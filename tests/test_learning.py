@@ -1,6 +1,7 @@
 """It really learns, and it learns the right values."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ from helpers import ANY_GAME, FLAPPY, PACMAN, PROGRAMS, ROOT, command, finish, r
 from brain import BrainDQN
 from examples.catch import Catch
 from game import flappy_bird, preprocess
+from runner.evaluation import evaluate
+from runner.networks import Choice
 
 SMALL = {"widths": (8, 8, 8, 32), "warmup": 64, "update_every": 8, "learning_rate": 2e-3}
 
@@ -146,6 +149,17 @@ def test_the_shipped_networks_still_reach_their_scores(capsys):
     )
     files = [file for each in PROGRAMS.values() for file in each.pretrained_folder.iterdir()]
     assert sum(file.stat().st_size for file in files) < 10e6
+
+
+@pytest.mark.parametrize("layout", ["medium", "large", "zigzag.lay"])
+def test_the_shipped_pacman_clears_mazes_without_ghosts(layout):
+    Path("zigzag.lay").write_text(
+        "%%%%%%%%\n%     P%\n% %%%%%%\n%      %\n%%%%%% %\n%.     %\n%%%%%%%%"
+    )
+    choice = Choice(PACMAN, {"layout": layout, "ghostless_share": 1}, pretrained=True)
+    _, config, player = choice.open()
+    assert evaluate(config, player, 1, 0).won.all()
+    assert not config.make_games(1, 0).state["game"]["ghosts"].any()
 
 
 @pytest.mark.parametrize(("game", "steps", "least"), [("Pong", 600, 2), ("MsPacman", 400, 600)])
