@@ -19,7 +19,7 @@ ROWS = {  # flags, maze, decisions, seeds
     "planes-grid": ("--recipe=planes", "smallGrid", 60_000, (2, 3, 4)),
     "planes-classic": (f"--recipe=planes {CLASSIC}", "smallGrid", 60_000, (2, 3, 4)),
     "planes-one-frame": ("--recipe=planes --set=stack_depth=1", "smallGrid", 60_000, (2, 3, 4)),
-    "resnet18": ("--recipe=resnet18", "smallGrid", 40_000, (2,)),
+    "resnet18": ("--recipe=resnet18", "smallGrid", 120_000, (2,)),
 }
 
 
