@@ -7,6 +7,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -47,6 +48,18 @@ def _kept_for_good() -> Iterator[None]:
             gc.enable()
 
 
+@contextlib.contextmanager
+def _hidden(*packages: str) -> Iterator[None]:
+    """Keras spends a tenth of our start-up on these, for galleries that we never ask it for."""
+    unloaded: dict[str, Any] = dict.fromkeys(set(packages) - sys.modules.keys())
+    sys.modules.update(unloaded)  # to import a None fails
+    try:
+        yield
+    finally:
+        for name in unloaded:
+            del sys.modules[name]
+
+
 os.environ["KERAS_BACKEND"] = "tensorflow"
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")  # errors still show
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
@@ -55,7 +68,7 @@ os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
 ONE_CORE = os.environ.get("TF_NUM_INTEROP_THREADS") == "1"  # then we start no thread either
 
-with _quiet_unless_it_fails(), _kept_for_good():
+with _quiet_unless_it_fails(), _kept_for_good(), _hidden("matplotlib", "IPython"):
     import keras
     import tensorflow as tf
 
