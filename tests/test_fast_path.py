@@ -3,9 +3,12 @@
 import numpy as np
 import pytest
 
+from brain import Settings
 from brain.backend.fast_path import FastPath
+from brain.backend.q_function import QFunction
 from brain.backend.tensorflow import keras, tf
 from brain.backend.tiles import cut, repeat_enough
+from brain.checkpoint.metadata import Metadata
 
 
 def model_for(channels, side=80, filters=3):
@@ -64,3 +67,13 @@ def test_noise_is_left_to_the_plain_path(depth, planes):
 def test_other_frames_have_no_fast_path():
     assert FastPath.of(model_for(5), (80, 80, 5)) is None
     assert FastPath.of(model_for(4, side=84), (84, 84)) is None
+
+
+def test_batches_of_all_sizes_reach_tensorflow_in_only_a_few(monkeypatch):
+    function, sizes = QFunction(Metadata(actions=2, settings=Settings())), set()
+    stacks = packed(np.random.default_rng(0).random((64, 4, 80, 80)) < 0.002)
+    expected, call = function(stacks), FastPath.__call__
+    monkeypatch.setattr(FastPath, "__call__", lambda *a: sizes.add(len(a[1])) or call(*a))
+    for count in range(17, 65):
+        np.testing.assert_allclose(function(stacks[:count]), expected[:count], atol=1e-5)
+    assert sizes == {20, 24, 28, 32, 40, 48, 56, 64}

@@ -81,7 +81,7 @@ class QFunction:
         if len(stacks) > AT_ONCE:
             starts = range(0, len(stacks), AT_ONCE)
             return np.concatenate([self(stacks[start : start + AT_ONCE]) for start in starts])
-        return self.path(self.goes_fast(stacks))(stacks).numpy()
+        return self.path(self.goes_fast(stacks))(_filled_up(stacks)).numpy()[: len(stacks)]
 
     def traced(self, fast: bool) -> Callable[..., tf.Tensor]:
         """For use in a graph: from a path's inputs to Q-values in units."""
@@ -117,3 +117,12 @@ class QFunction:
                     slow.value.assign_add(rate * (quick.value - slow.value))
 
         return compiled(move, [tf.TensorSpec(())])
+
+
+def _filled_up(stacks: np.ndarray) -> np.ndarray:
+    """Repeat some stacks, so that there are only four sizes of batch to each doubling.
+
+    TensorFlow keeps megabytes for each size that it meets, and an evaluation meets them all.
+    """
+    missing = -len(stacks) % 2 ** max(0, len(stacks).bit_length() - 3)
+    return np.concatenate([stacks, stacks[:missing]]) if missing else stacks
