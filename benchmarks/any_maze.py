@@ -2,25 +2,25 @@
 
 python benchmarks/any_maze.py --layouts FOLDER [MORE.lay ...]
 
-FOLDER holds Berkeley's three Classic mazes: see docs/games.md. A death is a *blunder* if, at the
-last step, some move would have taken him more than a cell from every hunting ghost. Otherwise he
-was cornered, and the mistake came earlier. A stall, in which time runs out, is *blind* if his
-camera then shows no way to any food.
+A death is a *blunder* if, at the last step, some move would have taken him more than a cell from
+every hunting ghost. Otherwise he was cornered, and the mistake came earlier. A stall, in which time
+runs out, is *blind* if his camera then shows no way to any food.
 """
 
 import collections
+from dataclasses import replace
 from pathlib import Path
 
 import click
 import cv2
 import numpy as np
-from runs import print_table
+from runs import LAYOUTS, print_table
 
 import PacmanDQN
-from brain.actor import Actor
 from game.pacman import camera
 from game.pacman.maze import CAPSULE, PELLET, WALL
 from game.pacman.rules import DX, DY, is_open
+from runner.evaluation import evaluate
 from runner.networks import Choice
 from runner.seeds import Use, seed_for
 
@@ -45,31 +45,30 @@ def sees_a_way_to_food(cells, pacman):
 
 
 def endings(config, player, count):
-    games, found = config.make_games(count, seed_for(Use.REPORTING, 0)), collections.Counter()
-    actor = Actor(player.q_function, config.settings)
-    actor.begin(player.sight.pack(games.frames(), count))
-    while True:
-        before = games.state["actors"].copy()
-        outcome = games.step(actor.choose())
-        ended = outcome.terminal | outcome.truncated
-        for i in np.flatnonzero(ended):
-            cells, ghosts = games.state["cells"][i], games.state["game"][i]["ghosts"]
-            if outcome.won[i]:
-                found["won"] += 1
-            elif outcome.terminal[i]:
-                found.update(died=1, blunders=int(had_safe_move(cells, before[i, : 1 + ghosts])))
-            else:
-                pacman = games.state["actors"][i, 0]
-                found.update(stalled=1, blind=int(not sees_a_way_to_food(cells, pacman)))
-        if ended.all():
-            return found
-        games.keep(~ended)
-        actor.keep(~ended)
-        actor.see(player.sight.pack(games.frames(), games.n))
+    found = collections.Counter()
+
+    class Watched(config.script.games):
+        def step(self, actions):
+            before, outcome = self.state["actors"].copy(), super().step(actions)
+            for i in np.flatnonzero(outcome.terminal | outcome.truncated):
+                cells, ghosts = self.state["cells"][i], self.state["game"][i]["ghosts"]
+                if outcome.won[i]:
+                    found["won"] += 1
+                elif outcome.terminal[i]:
+                    blundered = had_safe_move(cells, before[i, : 1 + ghosts])
+                    found.update(died=1, blunders=int(blundered))
+                else:
+                    pacman = self.state["actors"][i, 0]
+                    found.update(stalled=1, blind=int(not sees_a_way_to_food(cells, pacman)))
+            return outcome
+
+    watched = replace(config, script=replace(config.script, games=Watched))
+    evaluate(watched, player, count, seed_for(Use.REPORTING, 0))
+    return found
 
 
 @click.command(help=__doc__)
-@click.option("--layouts", type=click.Path(exists=True, path_type=Path), required=True)
+@LAYOUTS
 @click.option("--dir", "folder", type=Path, help="Try that run's network instead.")
 @click.argument("more", nargs=-1)
 def main(layouts, folder, more):

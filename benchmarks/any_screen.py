@@ -6,14 +6,12 @@ The game is `Rain`, below, and little of the time is its own: it copies a pictur
 """
 
 import os
-import subprocess
-import sys
+import shlex
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
-from runs import ROOT, Bench, Run, print_table
+from runs import Bench, Run, print_table, seconds_of
 
 from brain.checkpoint.logs import read_metrics
 
@@ -28,6 +26,7 @@ CASES = [
     (1920, 1080, 6, 256),
 ]
 DECISIONS = 6144
+SCRIPT, GAME = "AnyGameDQN.py", f"--game={__file__}:Rain"
 
 
 class Rain:
@@ -49,22 +48,16 @@ class Rain:
         return screen, float(row == 8 and column == self.cup), row == 8
 
 
-def seconds_of(words, folder):
-    line = [sys.executable, ROOT / "AnyGameDQN.py", *words, f"--game={__file__}:Rain"]
-    started = time.perf_counter()
-    subprocess.run(line, cwd=folder, check=True, capture_output=True)
-    return time.perf_counter() - started
-
-
 def row(width, height, actions, games):
     os.environ["RAIN"] = f"{width} {height} {actions}"
     flags = f"--steps={DECISIONS} --set=games={games} --set=log_every=1024"
-    run = Run("rain", f"AnyGameDQN.py '--game={__file__}:Rain'", flags, 1, "--games=1", alone=True)
+    run = Run("rain", shlex.join([SCRIPT, GAME]), flags, 1, test=None, alone=True)
     with tempfile.TemporaryDirectory() as scratch:
         (result,) = Bench(Path(scratch), 1, ()).make([run])["rain"]
         metrics, where = read_metrics(result["folder"]), f"--dir={result['folder']}"
-        look = seconds_of(["look", f"--set=games={games}"], scratch)
-        resume = seconds_of(["train", "--headless", where, f"--steps={DECISIONS + 1}"], scratch)
+        look = seconds_of(SCRIPT, "look", GAME, f"--set=games={games}", folder=scratch)
+        one_more = f"--steps={DECISIONS + 1}"
+        resume = seconds_of(SCRIPT, GAME, "--headless", where, one_more, folder=scratch)
     rates = np.diff(metrics["step"]) / np.diff(metrics["seconds"])
     times = (f"{seconds:.1f} s" for seconds in (look, metrics["seconds"][0], resume))
     late_rate = np.median(rates[metrics["step"][:-1] >= DECISIONS / 2])

@@ -5,7 +5,7 @@ python benchmarks/atari.py
 The settings were tuned on the first five games, with seeds 1 and 5. It takes over an hour.
 """
 
-from runs import Run, benchmark, each, print_table
+from runs import EFFORT, Run, benchmark, each, effort, print_table
 
 # Training scores at 1, 2 and 10 million decisions, from baselines/atari/data in google/dopamine.
 DOPAMINE = {
@@ -40,13 +40,11 @@ RUNS = [
 def main(bench):
     results = bench.make(RUNS)
     print_table(
-        ["Game", "Decisions", "Seeds", "Seconds", "Our score", "Dopamine's DQN", "Human"],
+        ["Game", *EFFORT, "Our score", "Dopamine's DQN", "Human"],
         *(
             [
                 name,
-                f"{seeds[0]['decisions']:,}",
-                each(seeds, "{seed}"),
-                each(seeds, "{seconds:,.0f}{mark}"),
+                *effort(seeds),
                 each(seeds, "{mean:,.1f}"),
                 DOPAMINE.get(name, ""),
                 HUMAN.get(name, ""),

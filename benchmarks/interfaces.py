@@ -3,17 +3,14 @@
 python benchmarks/interfaces.py
 """
 
-import subprocess
-import sys
 import tempfile
 import time
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from runs import print_table, seconds_of
 
-import FlappyBirdDQN
-import PacmanDQN
 from brain import Settings
 from brain.checkpoint.logs import METRICS
 from brain.checkpoint.tables import Table
@@ -31,11 +28,8 @@ def call(name, function, count=2000):
 
 
 def command(script, words, folder):
-    started = time.perf_counter()
-    line = [sys.executable, script.__file__, *words.split()]
-    subprocess.run(line, cwd=folder, check=True, capture_output=True)
-    name = Path(script.__file__).name
-    print(f"| `{name} {words}` | {time.perf_counter() - started:.1f} s |", flush=True)
+    seconds = seconds_of(script, *words.split(), folder=folder)
+    print(f"| `{script} {words}` | {seconds:.1f} s |", flush=True)
 
 
 def open_maze(width, height):
@@ -79,7 +73,7 @@ def commands(folder):
         table = Table(Path(folder, f"rows-{rows}", "metrics.csv"), METRICS, 0)
         table.add(np.random.default_rng(0).random((rows, len(METRICS))).cumsum(0).tolist())
         table.flush()
-        command(FlappyBirdDQN, f"plot rows-{rows}", folder)
+        command("FlappyBirdDQN.py", f"plot rows-{rows}", folder)
     for words in (
         "--help",
         "--headless --steps 1",
@@ -90,12 +84,13 @@ def commands(folder):
         "watch --pretrained --record a.mp4 --seconds 30",
         "export --pretrained --out a.keras",
     ):
-        command(FlappyBirdDQN, words, folder)
+        command("FlappyBirdDQN.py", words, folder)
     for count in (10, 1000):
-        command(PacmanDQN, f"eval --pretrained --layout medium --games {count}", folder)
+        command("PacmanDQN.py", f"eval --pretrained --layout medium --games {count}", folder)
 
 
 if __name__ == "__main__":
+    print_table(["Call", "Time"])
     games()
     eyes()
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,61 +1,71 @@
-"""The README's loop on Flappy Bird, with a bare brain, scored by its newest network.
+"""The README's loop on Flappy Bird, with a bare brain, scored by the average of its weights.
 
-python benchmarks/one_game_loop.py screen|picture|preprocess SEED [STEPS ...]
+python benchmarks/one_game_loop.py [SEED ...]
 
-The brain gets the game's screen, the colour picture that people see, or `preprocess(screen)`.
+Each seed runs in a new process, with one core. Its start-up counts, and its tests do not.
 """
 
-import dataclasses
-import sys
+import multiprocessing
+import os
 import tempfile
 import time
+from dataclasses import replace
 
-import numpy as np
+import click
+import psutil
+from runs import print_table
 
 import FlappyBirdDQN
-from brain import BrainDQN
-from game import preprocess
-from game.flappy_bird import Games, GameState
+from game.flappy_bird import Games, GameState, drawing
 from runner.config import RunConfig
 from runner.evaluation import Player, evaluate
 from runner.seeds import Use, seed_for
+from runner.sweeps.process import ONE_CORE
 
-VIEWS = {
-    "screen": Games.screen,
-    "picture": Games.picture,
-    "preprocess": lambda games, index: preprocess(games.screen(index)),
-}
+MARKS = 35_000, 100_000, 200_000, 300_000
+TEST = {"count": 40, "max_score": 100, "seed": seed_for(Use.REPORTING, 0)}
 
 
-def main(name, seed, *marks):
-    view = VIEWS[name]
+class Screens(Games):
+    def observe(self):
+        return [drawing.paint_screen(boxes) for boxes in self._boxes()]
 
-    class Seen(Games):
-        def frames(self):
-            return np.stack([view(self, index) for index in range(self.n)])
+
+def row(seed):
+    from brain import BrainDQN
 
     test = RunConfig.new(FlappyBirdDQN.program, {"frames_per_action": 1}).plain()
-    script = dataclasses.replace(test.script, games=Seen)
+    started, cells = psutil.Process().create_time(), []
     with tempfile.TemporaryDirectory() as folder, BrainDQN(2, directory=folder, seed=seed) as brain:
-        flappy, seconds = GameState(seed), 0
-        brain.setInitState(view(flappy.games, 0))
-        test = dataclasses.replace(test, script=script, settings=brain.settings)
-        for mark in marks or (30_000, 100_000):
-            started = time.perf_counter()
+        flappy = GameState(seed)
+        screen, reward, terminal = flappy.frame_step([1, 0])
+        brain.setInitState(screen)
+        test = replace(test, script=replace(test.script, games=Screens), settings=brain.settings)
+        for mark in MARKS:
             while brain.timeStep < mark:
                 action = brain.getAction()
-                _, reward, terminal = flappy.frame_step(action)
-                brain.setPerception(view(flappy.games, 0), action, reward, terminal)
-            seconds += time.perf_counter() - started
-            newest = Player(brain.sight, brain.learner.average)
-            results = evaluate(test, newest, 10, seed_for(Use.REPORTING, 0), max_score=100)
-            measure, value = script.headline(results.as_json(mark))
-            print(
-                f"{name}, seed {seed}, {mark:,} steps, {seconds:.0f} s: "
-                f"{value:,.0f} {measure} ({results.losses} deaths)",
-                flush=True,
-            )
+                screen, reward, terminal = flappy.frame_step(action)
+                brain.setPerception(screen, action, reward, terminal)
+            seconds = time.time() - started
+            results = evaluate(test, Player(brain.sight, brain.learner.average), **TEST)
+            cells.append(f"{results.rank[1]:,.0f} ({results.losses}) at {seconds:.0f} s")
+            click.echo(f"Seed {seed}, {mark:,} steps: {cells[-1]}", err=True)
+            started = time.time() - seconds
+    return seed, *cells
+
+
+@click.command(help=__doc__)
+@click.argument("seeds", type=int, nargs=-1)
+@click.option("--workers", default=2, help="Runs at once, on a core each.")
+def main(seeds, workers):
+    os.environ.update(ONE_CORE)
+    context, seeds = multiprocessing.get_context("spawn"), seeds or (1, 2, 3)
+    rows = []
+    for first in range(0, len(seeds), workers):  # a process that waits would count that time
+        with context.Pool(workers) as pool:
+            rows += pool.map(row, seeds[first : first + workers])
+    print_table(["Seed", *(f"{mark:,} steps" for mark in MARKS)], *rows)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], *map(int, sys.argv[2:] or [1]))
+    main()

@@ -1,8 +1,7 @@
 """Our speed of learning beside that of Stable-Baselines3's DQN, which you install yourself:
 
 pip install stable-baselines3
-python benchmarks/peer.py flappy
-python benchmarks/peer.py pacman --layout smallClassic.lay
+python benchmarks/peer.py flappy pacman --layout smallClassic.lay
 python benchmarks/peer.py pong
 
 Each side runs alone, in a new process whose start-up counts. Its clock stands still while one
@@ -13,6 +12,7 @@ and the plot are made from.
 
 import csv
 import dataclasses
+import itertools
 import json
 import multiprocessing
 import statistics
@@ -23,7 +23,7 @@ from pathlib import Path
 
 import click
 import psutil
-from matplotlib.figure import Figure
+from runs import print_table
 
 import AnyGameDQN
 import FlappyBirdDQN
@@ -88,7 +88,7 @@ def ours(config, seed, flags, check_in):
     with tempfile.TemporaryDirectory() as folder:
         words = [f"--{name}={value}" for name, value in flags.items()]
         words += ["--headless", "--device=cpu", f"--seed={seed}", f"--dir={folder}"]
-        dataclasses.replace(config.script, loop=loop).run(*words, f"--steps={10**12}")
+        dataclasses.replace(config.script, loop=loop).main([*words, f"--steps={10**12}"])
 
 
 def run(game, flags, side, seed, changes, minutes, out):
@@ -115,20 +115,20 @@ def read(out):
 
 
 def tabulate(game, sides):
-    goal, medians = GOALS[game][0], {}
+    (goal, measure), medians, rows = GOALS[game], {}, []
     for side, runs in sides.items():
         ends = [curve[-1] for curve in runs.values()]
         times = [
-            f"{s:.0f}" if score >= goal else f"over {s:.0f} ({score:.1f})" for s, _, score in ends
+            f"{s:.1f}" if score >= goal else f"over {s:.0f} ({score:.1f})" for s, _, score in ends
         ]
+        medians[side] = statistics.median(end[0] for end in ends)
         rate = statistics.median(map(samples_per_second, runs.values()))
-        medians[side] = statistics.median(end[0] for end in ends), rate
-        print(f"{game}, {SIDES[side]}, seeds {list(runs)}: {rate:,.0f} samples/s;", end=" ")
-        print(f"seconds to {goal:,}: {', '.join(times)}")
+        seeds = "; ".join(map(str, runs))
+        rows.append([SIDES[side], seeds, "; ".join(times), f"{medians[side]:.1f}", f"{rate:,.0f}"])
+    heads = "Seeds", f"Seconds to {goal:,} ({measure.lower()})", "Median", "Samples a second"
+    print_table([game, *heads], *rows)
     if (us := medians.pop("ours", None)) and medians:
-        times, rates = zip(*medians.values(), strict=True)
-        faster = us[1] / (max(rates) or float("nan"))  # a short run may not have begun to learn
-        print(f"{game}: {min(times) / us[0]:.1f}x as soon, {faster:.2f}x the samples/s")
+        print(f"\nBrainDQN is there {min(medians.values()) / us:.1f} times as soon.\n")
 
 
 def samples_per_second(curve):
@@ -140,40 +140,42 @@ def samples_per_second(curve):
 
 
 def plot(curves, out):
+    from matplotlib.figure import Figure  # not in the timed processes
+
     figure = Figure(figsize=(10, 3.6), layout="constrained")
     for place, (game, sides) in enumerate(curves.items(), 1):
         goal, measure = GOALS[game]
-        axes = figure.add_subplot(1, len(curves), place, xlabel="Minutes", ylabel=measure)
+        axes = figure.add_subplot(1, len(curves), place, xlabel="Seconds", ylabel=measure)
         axes.set(title=game, yscale="symlog" if game == "flappy" else "linear")
         axes.axhline(goal, color="grey", linestyle=":")
         for colour, (side, label) in enumerate(SIDES.items()):
             for number, curve in enumerate(sides.get(side, {}).values()):
-                minutes, scores = [row[0] / 60 for row in curve], [row[2] for row in curve]
-                axes.plot(minutes, scores, f"C{colour}.-", label="_" * number + label)
+                seconds, _, scores = zip(*curve, strict=True)
+                axes.plot(seconds, scores, f"C{colour}.-", label="_" * number + label)
         axes.set(xlim=(0, None), ylim=(None if game == "pong" else 0, None))
         axes.legend()
     figure.savefig(out, dpi=100)
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
-@click.argument("game", type=click.Choice(PROGRAMS))
+@click.argument("games", type=click.Choice(PROGRAMS), nargs=-1, required=True)
 @click.option("--layout", help="Pac-Man's maze.")
-@click.option("--side", "sides", type=click.Choice(SIDES), multiple=True, default=list(SIDES))
+@click.option("--side", "sides", type=click.Choice(SIDES), multiple=True, default=["ours", "tuned"])
 @click.option("--seed", "seeds", type=int, multiple=True, default=[1, 2, 3, 4, 5])
 @click.option("--minutes", default=8.0)
 @click.option("--change", default="{}", help="Other settings for SB3, as JSON.")
 @click.option("--out", type=click.Path(path_type=Path), default="peer.csv")
-def main(game, layout, sides, seeds, minutes, change, out):
-    flags = {"layout": layout} if layout else {}
-    for seed in seeds:
-        for side in sides:
-            job = game, flags, side, seed, json.loads(change), minutes, out
-            process = multiprocessing.get_context("spawn").Process(target=run, args=job)
-            process.start()
-            process.join()
-            if process.exitcode:
-                raise click.ClickException(f"{SIDES[side]} failed.")
-    tabulate(game, read(out)[game])
+def main(games, layout, sides, seeds, minutes, change, out):
+    for game, seed, side in itertools.product(games, seeds, sides):
+        flags = {"layout": layout} if layout and game == "pacman" else {}
+        job = game, flags, side, seed, json.loads(change), minutes, out
+        process = multiprocessing.get_context("spawn").Process(target=run, args=job)
+        process.start()
+        process.join()
+        if process.exitcode:
+            raise click.ClickException(f"{SIDES[side]} failed.")
+    for game in games:
+        tabulate(game, read(out)[game])
     plot(read(out), out.with_suffix(".png"))
 
 

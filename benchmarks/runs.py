@@ -17,10 +17,18 @@ import click
 import psutil
 
 from brain.checkpoint.logs import read_metrics
+from runner.evaluation import figure
 from runner.sweeps.process import ONE_CORE
 from runner.training.jobs import STOP_FILE
 
 ROOT = Path(__file__).parents[1]
+EFFORT = "Decisions", "Seeds", "Seconds"
+LAYOUTS = click.option(
+    "--layouts",
+    type=click.Path(exists=True, path_type=Path, resolve_path=True),
+    required=True,
+    help="A folder with Berkeley's mazes: see docs/games.md.",
+)
 
 
 class Run(NamedTuple):
@@ -28,7 +36,7 @@ class Run(NamedTuple):
     script: str  # with the flags that `train` and `eval` both need
     train: str
     seed: int
-    test: str = ""
+    test: str | None = ""  # flags for `eval`; None leaves it out
     alone: bool = False  # it has every core, where others have one each. Tables mark it with †
     until: Callable[[dict], bool] = lambda metrics: False
 
@@ -58,7 +66,8 @@ class Bench:
         note, asked = folder / "benchmark.json", [run.script, run.train, run.test]
         if not note.exists() or json.loads(note.read_text())["asked"] != asked:
             memory, metrics = self._train(run, folder), read_metrics(folder)
-            result = self.evaluate(run) | {
+            result = {} if run.test is None else self.evaluate(run)
+            result |= {
                 "asked": asked,
                 "seed": run.seed,
                 "decisions": int(metrics["step"][-1]),
@@ -112,6 +121,29 @@ def benchmark(main):
             main(Bench(Path(keep or scratch), workers, set(only)), **others)
 
     return click.command(help=sys.modules[main.__module__].__doc__)(command)
+
+
+def seconds_of(script, *words, folder):
+    """How long one command takes, start-up and all."""
+    line, started = [sys.executable, ROOT / script, *words], time.perf_counter()
+    subprocess.run(line, cwd=folder, check=True, capture_output=True)
+    return time.perf_counter() - started
+
+
+def layout(folder, maze):
+    """The flag for one of our mazes, or for one of Berkeley's in `folder`."""
+    ours = maze in ("small", "medium", "large")
+    return shlex.quote(f"--layout={maze if ours else folder / f'{maze}.lay'}")
+
+
+def effort(results):
+    """The cells under EFFORT, for several seeds of one run."""
+    counts = dict.fromkeys(f"{result['decisions']:,}" for result in results)
+    return "; ".join(counts), each(results, "{seed}"), each(results, "{seconds:,.0f}{mark}")
+
+
+def headlines(program, results):
+    return "; ".join(figure(program.headline(result)[1]) for result in results)
 
 
 def each(results, pattern):

@@ -1,15 +1,11 @@
 """The recipes in which Pac-Man has no camera, with 400 evaluation games for each run.
 
 python benchmarks/whole_maze.py --layouts FOLDER
-
-FOLDER holds Berkeley's smallGrid.lay and smallClassic.lay: see docs/games.md.
 """
 
-import shlex
-from pathlib import Path
+from runs import EFFORT, LAYOUTS, Run, benchmark, effort, headlines, layout, print_table
 
-import click
-from runs import Run, benchmark, each, print_table
+from PacmanDQN import program
 
 CLASSIC = "--set=rewards=classic --set=gamma=0.95"  # as in the tutorial
 ROWS = {  # flags, maze, decisions, seeds
@@ -23,25 +19,18 @@ ROWS = {  # flags, maze, decisions, seeds
 }
 
 
-@click.option("--layouts", type=click.Path(exists=True, path_type=Path), required=True)
+@LAYOUTS
 @benchmark
 def main(bench, layouts):
-    runs = []
-    for name, (flags, maze, decisions, seeds) in ROWS.items():
-        layout = maze if maze == "medium" else shlex.quote(str(layouts / f"{maze}.lay"))
-        train = f"{flags} --layout={layout} --steps={decisions}"
-        runs += [Run(name, "PacmanDQN.py", train, seed) for seed in seeds]
+    runs = [
+        Run(name, "PacmanDQN.py", f"{flags} {layout(layouts, maze)} --steps={decisions}", seed)
+        for name, (flags, maze, decisions, seeds) in ROWS.items()
+        for seed in seeds
+    ]
     print_table(
-        ["Flags", "Maze", "Decisions", "Seeds", "Seconds", "% won"],
+        ["Flags", "Maze", *EFFORT, "% won"],
         *(
-            [
-                f"`{ROWS[name][0]}`",
-                ROWS[name][1],
-                f"{seeds[0]['decisions']:,}",
-                each(seeds, "{seed}"),
-                each(seeds, "{seconds:.0f}"),
-                "; ".join(f"{100 * seed['wins'] / seed['games']:.1f}" for seed in seeds),
-            ]
+            [f"`{ROWS[name][0]}`", ROWS[name][1], *effort(seeds), headlines(program, seeds)]
             for name, seeds in bench.make(runs).items()
         ),
     )
