@@ -27,12 +27,12 @@ SETTINGS = {  # the `settings` command explains each
     "frames_per_action": 3,
     "wobble": 2,
     "dueling": False,
-    "history_gain": 1,
-    "gamma": 0.95,
-    "n_steps": 3,
+    "gamma": 0.9,
+    "n_steps": 2,
     "average_rate": 0.006,
-    "learning_rate": 3e-3,
-    "decay_updates": 1000,
+    "learning_rate": 6e-3,
+    "ramp_updates": 30,
+    "decay_updates": 300,
     "batch_size": 64,
     "update_every": 64,
     "replay_size": 200_000,
@@ -53,7 +53,10 @@ HARD = {
     "frames_per_action": 2,
     "wobble": 0,
     "dueling": True,
+    "history_gain": 1,
     "gamma": 0.97,
+    "n_steps": 3,
+    "learning_rate": 3e-3,
     "target_rate": 0.08,
     "average_rate": 0.003,
     "decay_updates": 2000,
@@ -77,7 +80,7 @@ def loop(brain: "BrainDQN", session: "Session") -> None:
 
 
 def pipes_per_death(report: Mapping[str, Any]) -> tuple[str, float]:
-    return "pipes per death", report["pipes"] / max(report["deaths"], 1)
+    return "pipes per death", report["per_death"]
 
 
 def can_be_proved(config: RunConfig) -> bool:

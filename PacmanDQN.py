@@ -13,12 +13,16 @@ SETTINGS = {  # the `settings` command explains each
     "games": 256,
     "history_gain": 0.1,
     "gamma": 0.95,
-    "n_steps": 2,
+    "n_steps": 1,
+    "rewards": "bold",  # one who fears ghosts from the start is slow to learn to eat
+    "caution": 3,
+    "caution_from": 300_000,
     "scale_rewards": False,
     "target_rate": 0.35,
     "average_rate": 0.005,
-    "learning_rate": 3e-3,
-    "decay_updates": 1000,
+    "learning_rate": 6e-3,
+    "ramp_updates": 30,
+    "decay_updates": 400,
     "batch_size": 128,
     "update_every": 256,
     "replay_size": 200_000,
@@ -28,12 +32,20 @@ SETTINGS = {  # the `settings` command explains each
     "rewind_share": 0.85,
     "rewind_steps": 8,
     "budget": 6_000_000,
-    "log_every": 25_000,
+    "log_every": 50_000,
     "eval_every": 300_000,
     "eval_games": 200,
     "eval_steps": 2000,
 }
-ANY_MAZE = {
+STEADY = {  # for the harder tasks below, in place of that quick start
+    "n_steps": 2,
+    "rewards": "default",
+    "caution": 1,
+    "learning_rate": 3e-3,
+    "ramp_updates": 100,
+    "decay_updates": 3000,
+}
+ANY_MAZE = STEADY | {
     "varied_starts": 0.4,
     "chase_share": 0.35,
     "ghostless_share": 0.1,
@@ -44,19 +56,17 @@ ANY_MAZE = {
     "wall_reward": -0.1,
     "widths": (16, 64, 32, 256),
     "batch_size": 256,
-    "decay_updates": 3000,
     "average_rate": 0.002,
     "budget": 5_000_000,
     "eval_every": 2_500_000,
     "eval_games": 1000,
 }
-WHOLE_MAZE = {  # for the networks that see all of the maze, from a fixed place
+WHOLE_MAZE = STEADY | {  # for the networks that see all of the maze, from a fixed place
     "games": 128,
     "varied_starts": 0,
     "stack_depth": 2,  # to tell which way a ghost is going
     "update_every": 128,
     "replay_size": 100_000,
-    "decay_updates": 3000,
     "budget": 2_000_000,
     "eval_every": 400_000,
     "eval_steps": 500,
@@ -88,8 +98,8 @@ RESNET = {
     "save_seconds": 600,  # a save takes seconds: 11 million weights, and gigabytes of frames
 }
 RECIPES = {
-    "nips": recipes.NIPS | {"varied_starts": 0},
-    "nature": recipes.NATURE | {"varied_starts": 0},
+    "nips": recipes.NIPS | {"varied_starts": 0, "rewards": "default"},
+    "nature": recipes.NATURE | {"varied_starts": 0, "rewards": "default"},
     "screen": WHOLE_MAZE | SCREEN,
     "planes": WHOLE_MAZE | PLANES,
     "resnet18": WHOLE_MAZE | RESNET,

@@ -103,7 +103,7 @@ class Settings(EyeSettings):
     # Exploration
     epsilon_start: float = Field(1.0, ge=0, le=1)
     """Chance of a random action at first."""
-    epsilon_end: float = Field(0.02, ge=0, le=1)
+    epsilon_end: float = Field(0.06, ge=0, le=1)
     """Chance of a random action in the end."""
     epsilon_decisions: int = Field(3000, ge=1)
     """Decisions over which it moves from the one to the other."""

@@ -115,7 +115,7 @@ class RunConfig:
     def first_frame(self) -> tuple[np.ndarray, bool]:
         """What the game gives the brain, and whether that is a whole screen."""
         with contextlib.closing(self.make_games(1, 0)) as games:
-            return games.frames()[0], games.gives_screens
+            return games.observe()[0], games.gives_screens
 
     def check_frame(self, frame: np.ndarray, eyes: Any = None) -> None:
         if self.settings.eyes != "on" and frame.shape != self.settings.frame_shape:

@@ -47,6 +47,7 @@ class Results:
         report |= {"max": scores.max().item(), "capped": int(self.capped.sum())}
         if games.score_unit:
             report |= {games.score_unit: scores.sum().item(), "deaths": self.losses}
+            report |= {"per_death": self.rank[1]}
         if games.can_win:
             report |= {"wins": int(self.won.sum()), "losses": self.losses}
         return report | {"scores": scores.tolist()}

@@ -74,8 +74,10 @@ def test_evaluation_tells_wins_losses_and_caps_apart():
     assert (
         outcome(".P.") == outcome("P..", max_steps=1) == outcome("P..", max_score=2) == [0, 0, 2, 2]
     )
-    for pipes, deaths in ((30, 0), (60, 2)):
-        assert FLAPPY.headline({"pipes": pipes, "deaths": deaths}) == ("pipes per death", 30)
+    for scores, capped in (([10, 20], [True, True]), ([40, 10, 10], [True, False, False])):
+        never = np.zeros(len(scores), bool)
+        results = Results(RunConfig.new(FLAPPY, {}), np.array(scores), never, np.array(capped))
+        assert FLAPPY.headline(results.as_json(0)) == ("pipes per death", 30)
 
 
 def test_evaluation_changes_nothing_in_training():
@@ -200,15 +202,16 @@ def test_a_resume_takes_the_scripts_edits_or_says_why_not(capsys):
     dataclasses.replace(tiny, settings=tiny.settings | edits).run("--steps=12")
     said, run = capsys.readouterr().err, RunFolder("saved_networks/flappy").metadata()
     assert (run.settings.gamma, run.notes["options"]["death_reward"]) == (0.5, -3)
-    assert "gamma changes from 0.95 to 0.5" in said
+    assert "gamma changes from 0.9 to 0.5" in said
     assert re.search("keeps its own widths = .4, 4, 4, 16.*n_steps = 5", said)
 
 
 def test_a_set_of_rewards_can_be_named_in_a_file_that_settings_wrote(capsys):
     PACMAN.run("settings")
-    text = capsys.readouterr().out.replace('rewards = "default"', 'rewards = "classic"')
+    text = capsys.readouterr().out.replace('rewards = "bold"', 'rewards = "classic"')
     Path("my.toml").write_text(text)
-    assert RunConfig.new(PACMAN, asked_for(PACMAN, file=Path("my.toml"))).options.win_reward == 10
+    options = RunConfig.new(PACMAN, asked_for(PACMAN, file=Path("my.toml"))).options
+    assert (options.win_reward, options.death_reward, options.wall_reward) == (10, -15, 0)
 
 
 @pytest.mark.parametrize(
@@ -272,7 +275,7 @@ def test_a_rewound_game_goes_on_from_before_its_loss_and_is_not_counted_again():
 
 def test_caution_makes_a_loss_cost_more_from_its_decision_on():
     asked = {"games": 1, "rewind_share": 0, "caution": 2.5, "caution_from": 100}
-    for maze, rewards in ((".PG", [-2, -5]), ("P.", [1.1, 1.1])):
+    for maze, rewards in ((".PG", [-1, -2.5]), ("P.", [1.1, 1.1])):
         config = RunConfig.new(PACMAN, asked | {"layout": {"name": "m", "rows": [maze]}})
         envs = TrainingEnvs(config, 0)
         assert [envs.step(np.array([1]), step)[0].reward[0] for step in (99, 100)] == rewards
@@ -347,6 +350,12 @@ def test_a_missing_gpu_is_a_mistake(monkeypatch):
     done = finish(start(SCRIPTS["flappy"], "--device", "gpu"))
     assert (done.returncode, done.stderr.count("\n"), "no GPU" in done.stderr) == (2, 1, True)
     assert not list(Path().iterdir())
+
+
+def test_keras_loads_no_plotting_library_and_leaves_it_to_be_imported():
+    code = "import sys, brain.dqn; assert 'matplotlib' not in sys.modules; import matplotlib.pyplot"
+    done = finish(start("-c", code))
+    assert done.returncode == 0, done.stderr
 
 
 def test_help_and_mistakes_do_not_wait_for_tensorflow():

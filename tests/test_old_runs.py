@@ -1,5 +1,6 @@
 """A run that a release saved opens, whole, in every later one."""
 
+import dataclasses
 import shutil
 from pathlib import Path
 
@@ -27,6 +28,8 @@ def test_a_stored_run_plays_and_resumes(name, capsys, monkeypatch):
     flags = ["--game", f"{ROOT}/examples/games/crates.py:Crates"] if game == "crates" else []
     unpack(name)
     before = RunFolder("run").network(latest=True)
+    if name == "format-2-pacman":  # it would take what has since been edited in its script
+        program = dataclasses.replace(program, settings=before.metadata.notes["script"])
     logged = read_metrics(Path("run"))["step"].tolist()
     with monkeypatch.context() as patch:
         patch.setattr("brain.backend.building.build_network", None)  # it needs no network.py

@@ -17,6 +17,7 @@ DEFAULT_LAYOUT = "medium"
 PIXELS_A_CELL = {"colour": 6, "screen": 4}  # in the views that are the colour picture, shrunk
 REWARD_SETS = {
     "default": rules.Rewards(0.1, 0.1, ghost=0, win=1, death=-2, wall=-0.03, idle=0),
+    "bold": rules.Rewards(0.1, 0.1, ghost=0, win=1, death=-1, wall=-0.1, idle=0),
     "classic": rules.Rewards(2, 3, ghost=6, win=10, death=-15, wall=0, idle=-2),
 }
 
@@ -50,7 +51,7 @@ class Options(GameOptions):
     """The share of games with only a few pellets, far apart."""
     winding_share: float = Field(0.0, ge=0, le=1)
     """The share of `random` mazes that are labyrinths, with no loop and no ghost."""
-    rewards: Literal["default", "classic"] = "default"
+    rewards: Literal["default", "bold", "classic"] = "default"
     """A named set of the rewards below."""
     pellet_reward: float
     """For a pellet."""

@@ -100,4 +100,4 @@ class NetworkViewer(Viewer):
         return outcome
 
     def _frame(self) -> np.ndarray:
-        return self.sight.pack(self.games.frames(), 1)
+        return self.sight.pack(self.games.observe(), 1)
