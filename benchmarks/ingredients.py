@@ -17,7 +17,6 @@ CHANGES = (
     "rewind_share=0",
     "prioritized=false",
     "normalize=false",
-    "history_gain=1",
 )
 ROWS = {recipe: f"--recipe={recipe}" for recipe in RECIPES} | {
     change.split()[0]: " ".join(f"--set={each}" for each in change.split()) for change in CHANGES

@@ -14,7 +14,7 @@ from runner.ui.window import need_display
 
 def rate(program, steps, *flags):
     with tempfile.TemporaryDirectory() as folder:
-        program.run("--dir", folder, "--seed", 1, "--steps", steps, *flags)
+        program.run("--dir", folder, "--seed=1", "--steps", steps, "--set=proof_states=0", *flags)
         metrics = read_metrics(Path(folder))
     decisions, seconds = (metrics[name][-1] - metrics[name][0] for name in ("step", "seconds"))
     return decisions / seconds

@@ -10,7 +10,7 @@ import PacmanDQN
 
 SEEDS = 1, 2, 3
 PACMAN = {  # maze, flags, seeds
-    "medium": ("medium", "", SEEDS),
+    "medium": ("medium", "", [1]),
     "mediumClassic-long": ("mediumClassic", "--steps=10000000", [1]),
     "mediumClassic": ("mediumClassic", "--steps=1000000", SEEDS),
     "smallClassic": ("smallClassic", "--steps=1000000", SEEDS),
