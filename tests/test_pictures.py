@@ -157,7 +157,7 @@ def test_heat_goes_back_through_the_eyes_to_the_screen():
     screen = np.zeros((60, 200, 3), np.uint8)
     screen[10:16, 150:160] = 255
     games = SimpleNamespace(
-        frames=lambda: screen[None],
+        observe=lambda: [screen],
         picture=lambda: screen.swapaxes(0, 1),
         seen_area=lambda: None,
         x_first=False,
