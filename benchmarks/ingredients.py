@@ -18,9 +18,15 @@ CHANGES = (
     "prioritized=false",
     "normalize=false",
 )
-ROWS = {recipe: f"--recipe={recipe}" for recipe in RECIPES} | {
-    change.split()[0]: " ".join(f"--set={each}" for each in change.split()) for change in CHANGES
-}
+# Flags by the row's name, and the decisions of the bird and of Pac-Man.
+TABLES = [
+    ({f"family-{name}": f"--recipe={name}" for name in RECIPES}, (75_000, 600_000)),
+    (
+        {"default": "--recipe=default"}
+        | {text.split()[0]: " ".join(f"--set={each}" for each in text.split()) for text in CHANGES},
+        (25_000, 250_000),
+    ),
+]
 PROGRAMS = {"FlappyBirdDQN.py": FlappyBirdDQN.program, "PacmanDQN.py": PacmanDQN.program}
 
 
@@ -28,22 +34,25 @@ PROGRAMS = {"FlappyBirdDQN.py": FlappyBirdDQN.program, "PacmanDQN.py": PacmanDQN
 @LAYOUTS
 @benchmark
 def main(bench, layouts, out):
-    budgets = "--steps=25000", f"--steps=250000 {layout(layouts, 'smallClassic')}"
-    results = bench.make(
-        Run(f"{name}/{program.name}", script, f"{flags} {budget}", seed)
-        for name, flags in ROWS.items()
-        for (script, program), budget in zip(PROGRAMS.items(), budgets, strict=True)
-        for seed in (1, 2, 3)
-    )
-    print_table(
-        ["Flags", "Pipes per death", "% won"],
-        *(
-            [f"`{flags}`"]
-            + [headlines(p, results.get(f"{name}/{p.name}", [])) for p in PROGRAMS.values()]
-            for name, flags in ROWS.items()
-        ),
-    )
-    curves = {name: results.get(f"{name}/pacman") for name in RECIPES}
+    results = {}
+    for rows, (bird, pacman) in TABLES:
+        budgets = f"--steps={bird}", f"--steps={pacman} {layout(layouts, 'smallClassic')}"
+        results |= bench.make(
+            Run(f"{name}/{program.name}", script, f"{flags} {budget}", seed)
+            for name, flags in rows.items()
+            for (script, program), budget in zip(PROGRAMS.items(), budgets, strict=True)
+            for seed in (1, 2, 3)
+        )
+        print_table(
+            ["Flags", f"Pipes per death at {bird:,}", f"% won at {pacman:,}"],
+            *(
+                [f"`{flags}`"]
+                + [headlines(p, results.get(f"{name}/{p.name}", [])) for p in PROGRAMS.values()]
+                for name, flags in rows.items()
+            ),
+        )
+        print()
+    curves = {name: results.get(f"family-{name}/pacman") for name in RECIPES}
     plot({name: [seed["folder"] for seed in seeds] for name, seeds in curves.items() if seeds}, out)
 
 
