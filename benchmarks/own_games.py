@@ -36,12 +36,15 @@ def main(bench, layouts):
         for name, (maze, flags, seeds) in PACMAN.items()
         for seed in seeds
     ]
-    results, rows = bench.make([*runs, HARD]), []
-    for name, seeds in results.items():
+    runs, rows = [*runs, HARD], []
+    for name, best in bench.make(runs).items():
         program = (PacmanDQN if name in PACMAN else FlappyBirdDQN).program
-        score = f"{headlines(program, seeds)} {program.headline(seeds[0])[0]}"
-        rows.append([name, *effort(seeds), score, f"{max(s['memory'] for s in seeds):,.0f} MB"])
-    print_table(["Run", *EFFORT, "Result", "Most memory"], *rows)
+        made = [run for run in runs if run.name == name and run.seed in {r["seed"] for r in best}]
+        newest = [bench.evaluate(run._replace(test=f"{run.test} --latest")) for run in made]
+        scores = (headlines(program, results) for results in (best, newest))
+        memory = f"{max(result['memory'] for result in best):,.0f} MB"
+        rows.append([name, *effort(best), program.headline(best[0])[0], *scores, memory])
+    print_table(["Run", *EFFORT, "Measure", "Best network", "Newest", "Most memory"], *rows)
 
 
 if __name__ == "__main__":
