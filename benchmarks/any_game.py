@@ -15,7 +15,7 @@ from runs import EFFORT, ROOT, Run, benchmark, each, effort, print_table
 EXAMPLES, SEEDS = ROOT / "examples" / "games", (1, 2, 3)
 USUAL = 100_000, SEEDS, ""
 GAMES = {  # decisions, seeds, flags for eval
-    "flappy_bird_gymnasium:FlappyBird-v0": (100_000, [1], "--games=5 --max-steps=6000"),
+    "flappy_bird_gymnasium:FlappyBird-v0": (120_000, [1], "--games=5 --max-steps=6000"),
     "CartPole-v1": USUAL,
     "MiniGrid-Empty-5x5-v0": (10_000, SEEDS, ""),
     **{
