@@ -36,10 +36,10 @@ def main(bench, layouts):
         for name, (maze, flags, seeds) in PACMAN.items()
         for seed in seeds
     ]
-    runs, rows = [*runs, HARD], []
-    for name, best in bench.make(runs).items():
+    rows = []
+    for name, best in bench.make([*runs, HARD]).items():
         program = (PacmanDQN if name in PACMAN else FlappyBirdDQN).program
-        made = [run for run in runs if run.name == name and run.seed in {r["seed"] for r in best}]
+        made = [result["run"] for result in best]
         newest = [bench.evaluate(run._replace(test=f"{run.test} --latest")) for run in made]
         scores = (headlines(program, results) for results in (best, newest))
         memory = f"{max(result['memory'] for result in best):,.0f} MB"

@@ -174,9 +174,10 @@ def main(games, layout, sides, seeds, minutes, change, out):
         process.join()
         if process.exitcode:
             raise click.ClickException(f"{SIDES[side]} failed.")
+    curves = read(out)
     for game in games:
-        tabulate(game, read(out)[game])
-    plot(read(out), out.with_suffix(".png"))
+        tabulate(game, curves[game])
+    plot(curves, out.with_suffix(".png"))
 
 
 if __name__ == "__main__":

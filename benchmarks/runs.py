@@ -17,6 +17,7 @@ import click
 import psutil
 
 from brain.checkpoint.logs import read_metrics
+from game.pacman.maze import BUILT_IN
 from runner.evaluation import figure
 from runner.sweeps.process import ONE_CORE
 from runner.training.jobs import STOP_FILE
@@ -77,7 +78,8 @@ class Bench:
             }
             note.write_text(json.dumps(result))
         click.echo(f"{_path(run)} is made.", err=True)
-        return json.loads(note.read_text()) | {"folder": folder, "mark": "†" * run.alone}
+        about = {"run": run, "folder": folder, "mark": "†" * run.alone}
+        return json.loads(note.read_text()) | about
 
     def _train(self, run, folder):
         """Returns the most memory that it took."""
@@ -132,7 +134,7 @@ def seconds_of(script, *words, folder):
 
 def layout(folder, maze):
     """The flag for one of our mazes, or for one of Berkeley's in `folder`."""
-    ours = maze in ("small", "medium", "large")
+    ours = (BUILT_IN / f"{maze}.lay").exists()
     return shlex.quote(f"--layout={maze if ours else folder / f'{maze}.lay'}")
 
 
