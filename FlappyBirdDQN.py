@@ -72,7 +72,7 @@ HARD = {
 }
 
 
-def loop(brain: "BrainDQN", session: "Session") -> None:
+def loop(brain: BrainDQN, session: Session) -> None:
     while session.running():
         action = brain.getAction()
         frame, reward, terminal, truncated = session.step(action)

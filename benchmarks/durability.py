@@ -45,7 +45,7 @@ def kills(count="100"):
                 words = [*train, f"--dir={folder.path}", f"--steps={step + 100}"]
                 subprocess.run(words, check=True, capture_output=True)
             weights = (folder.network(latest=True).weights for folder in (run, straight))
-            same = all(map(np.array_equal, *weights))
+            same = all(map(np.array_equal, *weights, strict=True))
             print(
                 f"{script.program.name}: {int(count) // 2} kills, {inside} inside a save, {lost} "
                 f"lost; at {step:,} decisions the same weights as a run never killed: {same}"

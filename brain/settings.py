@@ -3,14 +3,12 @@
 import difflib
 import math
 from collections.abc import Collection, Mapping
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, PositiveInt, ValidationError
 
 from brain.errors import UserError
 from brain.eyes.settings import EyeSettings
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 class Settings(EyeSettings):
@@ -161,7 +159,7 @@ def check_names(names: Collection[str], known: Collection[str]) -> None:
             raise UserError(f"There is no setting {name!r}. {cure}")
 
 
-def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
+def validated[Model: BaseModel](model: type[Model], values: Mapping[str, Any]) -> Model:
     """`model(**values)`, with its first fault told in one line."""
     check_names(values, model.model_fields)
     try:

@@ -24,7 +24,7 @@ JOYSTICK = {"up": "up", "down": "down", "left": "left", "right": "right", "space
 
 # Loading a ROM is slow, so the emulators of finished games wait here, with their first state.
 _spare: dict[str, list[tuple[ALEInterface, ALEState]]] = collections.defaultdict(list)
-_envs: "weakref.WeakSet[AtariEnv]" = weakref.WeakSet()
+_envs: weakref.WeakSet[AtariEnv] = weakref.WeakSet()
 
 
 @atexit.register

@@ -63,7 +63,7 @@ class RunConfig:
     options: Any  # the game's own kind of GameOptions
 
     @classmethod
-    def new(cls, script: Script, asked: Mapping[str, Any]) -> "RunConfig":
+    def new(cls, script: Script, asked: Mapping[str, Any]) -> RunConfig:
         config = cls._of(script, script.settings_for(asked), asked)
         frame, is_screen = config.first_frame()
         settings, seen = config.settings, dict[str, Any]()
@@ -79,7 +79,7 @@ class RunConfig:
         return config
 
     @classmethod
-    def saved(cls, script: Script, metadata: Metadata, asked: Mapping[str, Any]) -> "RunConfig":
+    def saved(cls, script: Script, metadata: Metadata, asked: Mapping[str, Any]) -> RunConfig:
         """A saved run's or network's own config, with `asked` laid over it."""
         if (game := metadata.notes.get("game")) != script.name:
             whose = f"the game {game!r}" if game else "a BrainDQN in a loop of its own"
@@ -92,7 +92,7 @@ class RunConfig:
         own = script.games.Options.OF_FORMAT_1 | dict(metadata.settings) | training | options
         return cls._of(script, own, asked)
 
-    def starting_from(self, network: SavedNetwork, asked: Mapping[str, Any]) -> "RunConfig":
+    def starting_from(self, network: SavedNetwork, asked: Mapping[str, Any]) -> RunConfig:
         """This new run's config, with the settings that belong to the network it starts from."""
         source = network.metadata
         if source.actions != (actions := len(self.script.games.action_names)):
@@ -126,7 +126,7 @@ class RunConfig:
         if eyes or self.settings.eyes != "on":
             Sight(self.settings, eyes).pack(frame, None)
 
-    def with_script_edits(self, notes: Mapping[str, Any], asked: Mapping[str, Any]) -> "RunConfig":
+    def with_script_edits(self, notes: Mapping[str, Any], asked: Mapping[str, Any]) -> RunConfig:
         """A resumed run takes what has been edited in its script's settings, where it can."""
         now, own = self.notes()["script"], _as_json(self.values())
         then = notes.get("script")
@@ -147,14 +147,14 @@ class RunConfig:
         return self._of(self.script, self.values() | edits)
 
     @classmethod
-    def _of(cls, script: Script, *layers: Mapping[str, Any]) -> "RunConfig":
+    def _of(cls, script: Script, *layers: Mapping[str, Any]) -> RunConfig:
         models: list[Any] = [Settings, Training, script.games.Options]
         values: dict[str, Any] = {}
         for layer in layers:
             values |= script.games.Options.spelt_out(layer)
         check_names(values, [name for model in models for name in model.model_fields])
         shares = [{k: v for k, v in values.items() if k in m.model_fields} for m in models]
-        return cls(script, *map(validated, models, shares))
+        return cls(script, *map(validated, models, shares, strict=True))
 
     def values(self) -> dict[str, Any]:
         return dict(self.settings) | dict(self.training) | dict(self.options)
@@ -178,7 +178,7 @@ class RunConfig:
                 lines.append(f"{flag}{name} = {json.dumps(value, default=str)}\n")
         return "\n".join(lines)
 
-    def changes_from(self, earlier: "RunConfig") -> list[str]:
+    def changes_from(self, earlier: RunConfig) -> list[str]:
         """Refuse what a run cannot change, and list the rest. The brain logs its own."""
         found = changes(earlier.options, self.options, self._fixed_options)
         found += changes(earlier.training, self.training, {"games"})
@@ -189,7 +189,7 @@ class RunConfig:
     def _fixed_options(self) -> tuple[str, ...]:
         return *self.options.FLAGS, *self.options.OF_THE_NETWORK
 
-    def plain(self, but: Sequence[str] = ()) -> "RunConfig":
+    def plain(self, but: Sequence[str] = ()) -> RunConfig:
         """This config with the game as it really is, without training's variations."""
         fields = type(self.options).model_fields
         plain = {

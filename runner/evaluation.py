@@ -81,7 +81,7 @@ class Player(NamedTuple):
     looks: bool = True  # random play has no need to
 
     @classmethod
-    def load(cls, network: SavedNetwork, script: Script) -> "Player":
+    def load(cls, network: SavedNetwork, script: Script) -> Player:
         """This is where TensorFlow is loaded."""
         sight = Sight(network.metadata.settings, network.eyes)
         from brain.backend.q_function import QFunction

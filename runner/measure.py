@@ -32,11 +32,11 @@ class Measure(BaseModel):
         return column
 
     @classmethod
-    def plain(cls, column: str) -> "Measure":
+    def plain(cls, column: str) -> Measure:
         return cls(name=TITLES[column], column=column)
 
     @classmethod
-    def of_run(cls, folder: Path) -> "Measure | None":
+    def of_run(cls, folder: Path) -> Measure | None:
         """Older runs have none, and neither has a loop of one's own."""
         file = folder / "measure.json"
         try:

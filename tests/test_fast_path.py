@@ -38,7 +38,7 @@ def test_values_and_gradients_are_the_models(depth, planes, filters):
     model, bits = model_for(depth * planes, filters=filters), bits_of(depth, planes)
     path = FastPath.of(model, (80, 80, planes))
     inputs = [tf.constant(array) for array in path.inputs(packed(bits))]
-    assert all(map(tf.TensorSpec.is_compatible_with, path.signature, inputs))
+    assert all(map(tf.TensorSpec.is_compatible_with, path.signature, inputs, strict=True))
     pixels = np.concatenate(list(bits.swapaxes(0, 1)), axis=-1).astype(np.float32)
 
     results = []

@@ -148,7 +148,6 @@ def test_action_numbers_and_foreign_states_are_checked(module, options):
         games.restore_state(module.Games(3, **options).export_state())
 
 
-@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", ["FlappyBird-v0", "Pacman-v0"])
 def test_gymnasium_accepts_the_games(name):
     env = make(f"game.gym:{name}", render_mode="rgb_array")

@@ -168,6 +168,10 @@ def test_frames_stay_as_they_were_given():
     assert (first.max(), games.frames().min()) == (0, 1)
 
 
+def test_an_annotation_may_name_what_was_never_imported():
+    assert loaded(counter().replace("seed):", "seed: Unknown):"))(1, 0).step([1]).reward == 1
+
+
 @pytest.mark.parametrize(("repeat", "reward"), [(None, 3), (False, 1)])
 def test_skipped_frames_repeat_the_action(repeat, reward):
     assert loaded(counter())(1, 0, 3, repeat).step([1]).reward == reward

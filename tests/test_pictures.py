@@ -1,6 +1,7 @@
 import dataclasses
 import json
 import shutil
+import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -55,9 +56,11 @@ def legend_of(figure):
 @pytest.mark.parametrize("name", ["a.gif", "-a b.mp4"])
 def test_recording_needs_no_display(trained, name):
     trained[0].run("watch", "--dir", trained[1], f"--record={name}", "--seconds", 0.5)
-    pictures = list(imageio_ffmpeg.read_frames(Path(name).resolve()))[1:]
-    assert len(pictures) == pytest.approx(15, abs=1)
-    assert pictures[0] != pictures[-1]
+    words = imageio_ffmpeg.get_ffmpeg_exe(), "-i", Path(name).resolve(), "-f", "framemd5", "-"
+    lines = subprocess.run(words, capture_output=True, text=True, check=True).stdout.splitlines()
+    digests = [line.split()[-1] for line in lines if not line.startswith("#")]
+    assert len(digests) == pytest.approx(15, abs=1)
+    assert digests[0] != digests[-1]
 
 
 def test_a_resumed_run_is_one_curve_in_the_plot_and_in_tensorboard(trained):

@@ -10,22 +10,17 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - { os: ubuntu-latest, python: "3.11" }
-          - { os: macos-latest, python: "3.13" }
-          - { os: windows-latest, python: "3.12" }
+        os: [ubuntu-latest, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
       - if: runner.os == 'Linux'
         run: |
           sudo apt-get update && sudo apt-get install -y xvfb xdotool
           .ci/run
       - if: runner.os != 'Linux'
-        run: python -m pip install -c constraints.txt -e ".[dev]"
-      - if: runner.os != 'Linux'
-        run: python -m pytest -n 2
+        run: python make.py test

@@ -34,7 +34,7 @@ class FastPath:
         self.signature = (tf.TensorSpec((None, None, None), tf.uint8),)
 
     @classmethod
-    def of(cls, model: keras.Model, frame_shape: Sequence[int] = (80, 80)) -> "FastPath | None":
+    def of(cls, model: keras.Model, frame_shape: Sequence[int] = (80, 80)) -> FastPath | None:
         """The fast path for binary frames, or None if they or `model` do not start as ours do."""
         planes = math.prod(frame_shape[2:])
         if tuple(frame_shape[:2]) != (80, 80) or planes > tiles.MAX_PLANES:

@@ -61,7 +61,7 @@ class QFunction:
         return self.fast_path if fast and self.fast_path else self._plain
 
     @classmethod
-    def load(cls, saved: SavedNetwork, network: NetworkBuilder | None = None) -> "QFunction":
+    def load(cls, saved: SavedNetwork, network: NetworkBuilder | None = None) -> QFunction:
         function = cls(saved.metadata, network)
         function.set_weights(saved.weights)
         return function
@@ -104,11 +104,11 @@ class QFunction:
             outputs = self.model(pixels)
         return keras.Model(pixels, self.in_game_units(outputs), name="q_network")
 
-    def move_towards(self, leader: "QFunction", rate: float) -> None:
+    def move_towards(self, leader: QFunction, rate: float) -> None:
         """Move each weight this share of the way to the leader's. A rate of 1 makes a copy."""
         self._mover(leader, rate == 1)(np.array(rate, np.float32))
 
-    def _compile_move(self, leader: "QFunction", copy: bool) -> Graph:
+    def _compile_move(self, leader: QFunction, copy: bool) -> Graph:
         def move(rate: tf.Tensor) -> None:
             for slow, quick in zip(self.model.weights, leader.model.weights, strict=True):
                 if copy:

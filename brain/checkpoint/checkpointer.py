@@ -15,7 +15,7 @@ from brain.checkpoint.saved_network import NETWORK_FILE, SavedNetwork
 from brain.errors import DivergedError, UserError
 
 log = logging.getLogger(__name__)
-_open: dict[Path, "Checkpointer"] = {}
+_open: dict[Path, Checkpointer] = {}
 
 
 class Part(Protocol):

@@ -67,6 +67,8 @@ class RunFolder:
             )
         if self.path.exists() and not self.path.is_dir():
             raise UserError(f"{self.path} is a file. Name a folder.")
+        with contextlib.suppress(FileNotFoundError):
+            self.path.iterdir()  # `exists` would take a folder that is locked for an empty one
         if (self.path / "checkpoint").is_file() or any(self.path.glob("*-[0-9]*.meta")):
             raise UserError(
                 f"{self.path} holds another program's TensorFlow checkpoints (such as the "
@@ -78,7 +80,7 @@ class RunFolder:
     def _stated_format(self) -> int:
         try:
             return int(json.loads(self.summary_file.read_bytes())["format"])
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             return 0  # the checkpoints state theirs too
 
     def metadata(self) -> Metadata | None:

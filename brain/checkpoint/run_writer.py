@@ -105,7 +105,7 @@ class RunWriter(RunFolder):
             if said["format"] == 1:
                 said = migrations.metadata_from_format_1(said, [])
             return Metadata.model_validate(said).summary() == metadata.summary()
-        except (OSError, ValueError, LookupError, TypeError):
+        except OSError, ValueError, LookupError, TypeError:
             return False
 
     def _write_summary(self, metadata: Metadata) -> None:

@@ -5,7 +5,7 @@ import io
 import json
 import zipfile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class SavedNetwork(NamedTuple):
     weights: list[np.ndarray]
     eyes: dict[str, np.ndarray] | None = None
 
-    def saying(self, **facts: Any) -> "SavedNetwork":
+    def saying(self, **facts: Any) -> SavedNetwork:
         return self._replace(metadata=self.metadata.model_copy(update=facts))
 
     def to_bytes(self) -> bytes:
@@ -43,7 +43,7 @@ class SavedNetwork(NamedTuple):
         return buffer.getvalue()
 
     @classmethod
-    def from_file(cls, file: Path | io.BytesIO) -> "SavedNetwork":
+    def from_file(cls, file: BinaryIO) -> SavedNetwork:
         with np.load(file, allow_pickle=False) as arrays:
             if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_BYTES:
                 raise UserError(f"That network is larger than the limit, {MAX_BYTES / 1e6:g} MB.")
@@ -61,14 +61,15 @@ class SavedNetwork(NamedTuple):
         return cls(metadata, weights, eyes or None)
 
     @classmethod
-    def read(cls, path: Path) -> "SavedNetwork":
+    def read(cls, path: Path) -> SavedNetwork:
         """`path` is a network's file, or its folder."""
         for file in _waiting(path)[::-1]:
             with contextlib.suppress(DamagedError):  # it has just been put in its place
                 return cls.read(file)
         file = path if path.is_file() else path / NETWORK_FILE
         try:
-            return cls.from_file(file)
+            with file.open("rb") as opened:
+                return cls.from_file(opened)
         except UserError:
             raise
         except (*FAULTS, zipfile.BadZipFile) as cause:

@@ -1,5 +1,6 @@
 """From the name that a user typed to a function that makes that game."""
 
+import annotationlib
 import contextlib
 import importlib
 import importlib.metadata
@@ -21,7 +22,7 @@ PACKAGES = {
     "ale": ("ale_py", 'pip install "brain-dqn[atari]", or pip install ale-py'),
     "babyai": ("minigrid", "pip install minigrid"),
     "braindqn": ("game.gym", ""),
-    "flappybird": ("flappy_bird_gymnasium", "pip install flappy-bird-gymnasium"),
+    "flappybird": ("flappy_bird_gymnasium", "pip install --no-deps flappy-bird-gymnasium"),
     "minigrid": ("minigrid", "pip install minigrid"),
 }
 OUR_PACKAGES = ("brain", "game", "runner")
@@ -94,7 +95,7 @@ def file_maker(path: Path, class_name: str) -> Callable[[int], Any]:
 def _made(kind: Any, seed: int) -> Any:
     is_env = isinstance(kind, type) and issubclass(kind, gymnasium.Env)
     keywords: dict[str, Any] = _render_mode(kind) if is_env else {}
-    parameters = inspect.signature(kind).parameters
+    parameters = _parameters(kind)
     needed = [
         name
         for name, each in parameters.items()
@@ -111,8 +112,13 @@ def _made(kind: Any, seed: int) -> Any:
     return game
 
 
+def _parameters(function: Any) -> Any:
+    # An annotation may name what is imported only for typing.
+    return inspect.signature(function, annotation_format=annotationlib.Format.STRING).parameters
+
+
 def _render_mode(creator: Any) -> dict[str, Any]:
-    parameters = inspect.signature(creator).parameters.values()
+    parameters = _parameters(creator).values()
     takes_it = any(p.name == "render_mode" or p.kind == p.VAR_KEYWORD for p in parameters)
     modes = getattr(creator, "metadata", {}).get("render_modes") or ["rgb_array"]
     return {"render_mode": "rgb_array"} if takes_it and "rgb_array" in modes else {}

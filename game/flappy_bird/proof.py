@@ -53,7 +53,7 @@ class Walk:
         max_states: int,
         report: Callable[[float, int], None] = lambda *_: None,
         past_a_death: bool = False,
-    ) -> "Walk":
+    ) -> Walk:
         frontier = self._starts()
         while len(frontier):
             following, waiting, self._depth = [], len(frontier), self._depth + 1
@@ -105,7 +105,7 @@ class Walk:
         frames = _as_bytes(arrivals["frames"])
         stacks, firsts = _number(self._stacks, frames)
         self._decide(arrivals["past"][firsts])
-        keys = map(bytes.__add__, _as_bytes(arrivals["past"][:, -1]), frames)
+        keys = map(bytes.__add__, _as_bytes(arrivals["past"][:, -1]), frames, strict=True)
         arrivals["move"]["goal"], firsts = _number(self._states, keys)
         self._moves.append(arrivals["move"].copy())
 

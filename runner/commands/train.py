@@ -111,7 +111,7 @@ def run(
             brain.checkpointer.mark_unsaved()
         try:
             logger = _train(config, brain, limits, stops, headless)
-        except (DivergedError, OSError):
+        except DivergedError, OSError:
             raise
         except Exception:
             brain.close()
@@ -146,8 +146,8 @@ def _say_what_next(
 
 
 def _train(
-    config: RunConfig, brain: "BrainDQN", limits: "Limits", stops: list[int], headless: bool
-) -> "RunLogger":
+    config: RunConfig, brain: BrainDQN, limits: Limits, stops: list[int], headless: bool
+) -> RunLogger:
     """Run the script's loop with all that goes around it."""
     from runner.training.logger import RunLogger
     from runner.training.session import Session
@@ -175,7 +175,7 @@ def _train(
 
 
 def _display(
-    config: RunConfig, brain: "BrainDQN", headless: bool
+    config: RunConfig, brain: BrainDQN, headless: bool
 ) -> contextlib.AbstractContextManager[Callable[[], bool]]:
     """Gives a function that keeps it alive, and says if it was closed."""
     if notebook.is_running():

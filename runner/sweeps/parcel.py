@@ -21,7 +21,7 @@ class Parcel:
     command: list[str]
 
     @classmethod
-    def pack(cls, script: Script, extras: Sequence[Path]) -> "Parcel":
+    def pack(cls, script: Script, extras: Sequence[Path]) -> Parcel:
         paths = sources.own_files(script)
         for folder in sources.own_folders(script):  # a function may import one of them later
             paths.update(folder.glob("*.py"))

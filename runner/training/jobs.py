@@ -72,7 +72,7 @@ class Job:
     def _note(self) -> dict[str, Any]:
         try:
             return json.loads((self.folder / "result.json").read_bytes())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return {}
 
     def _write(self, note: dict[str, Any]) -> None:

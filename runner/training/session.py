@@ -40,7 +40,7 @@ class Session:
         # Only one who asks for more can train a network that is proved already.
         self._ends_at_proof = self.limits.are_the_usual or not self.logger.proved
 
-    def run(self, loop: Callable[[BrainDQN, "Session"], None]) -> None:
+    def run(self, loop: Callable[[BrainDQN, Session], None]) -> None:
         """Run a script's loop, and then the closing evaluation."""
         with contextlib.suppress(_InterruptedError):
             loop(self.brain, self)

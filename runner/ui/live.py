@@ -45,7 +45,8 @@ def live_window(config: RunConfig, brain: BrainDQN) -> Iterator[Callable[[], boo
             view.show()
             next_curve = now + CURVE_SECONDS + min(40 * (time.monotonic() - now), 4)
         else:
-            view.show(screen.draw_game(canvas))
+            screen.draw_game(canvas)
+            view.show()
             affordable = (time.monotonic() - now) / DRAWING_SHARE
             pause = min(max(affordable, PICTURE_SECONDS), LONGEST_PICTURE_SECONDS)
         return view.closed

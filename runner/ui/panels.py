@@ -50,8 +50,7 @@ class Screen:
             canvas.write(meaning, midleft=(x + text_width(key) + 8, y))
         draw_legend(canvas, self._legend, Rect(MARGIN, self.game.bottom, WIDEST_GAME, 0))
 
-    def draw_game(self, canvas: Canvas, hint: str = "", heat: np.ndarray | None = None) -> Rect:
-        """Returns the pixels that it drew on."""
+    def draw_game(self, canvas: Canvas, hint: str = "", heat: np.ndarray | None = None) -> None:
         viewer, header = self._viewer, Rect(MARGIN, 0, self._column.width, HEADER)
         picture = viewer.picture()
         if isinstance(viewer, NetworkViewer):
@@ -72,7 +71,6 @@ class Screen:
             x, y, room = *banner.midtop, banner.width - 8
             canvas.write(viewer.ending or "Ready?", 46, GOLD, room, center=(x, y + 29))
             canvas.write(hint, 26, room=room, center=(x, y + 61))
-        return canvas.area(header.union(self.game))
 
     def draw_brain(
         self, canvas: Canvas, viewer: NetworkViewer, heat: np.ndarray | None = None

@@ -19,11 +19,11 @@ class Summary(BaseModel):
     notes: dict[str, Any] = {}
 
     @classmethod
-    def of_run(cls, run: Path) -> "Summary":
+    def of_run(cls, run: Path) -> Summary:
         """Without a whole run.json a run has no seed, and is drawn by itself."""
         try:
             return cls.model_validate_json(RunFolder(run).summary_file.read_bytes())
-        except (OSError, ValidationError):
+        except OSError, ValidationError:
             return cls()
 
 

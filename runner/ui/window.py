@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterator
 
 import pygame
-from pygame._sdl2 import video
 
 from brain import UserError
 from runner.ui.canvas import Canvas
@@ -14,6 +13,7 @@ from runner.ui.canvas import Canvas
 QUIT_KEYS = {"escape", "q"}
 KEYS = {"F11": "full screen", "Esc": "quit"}
 DESKTOP_SHARE = 0.9, 0.75  # of its width and its height, at most, for a new window
+CLOSING_EVENTS = {pygame.QUIT, pygame.WINDOWCLOSE}
 SPOILING_EVENTS = {pygame.WINDOWSIZECHANGED, pygame.WINDOWEXPOSED}
 
 # Or Windows would stretch our pixels, and blur them, on a display that is set to 125% or more.
@@ -42,19 +42,17 @@ class Window:
         if pygame.display.get_driver() == "x11":  # other drivers may have no framebuffer without it
             # With acceleration, Mesa's LLVM clashes with TensorFlow's.
             os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
-        pygame.display.set_caption(title)
         room = zip(pygame.display.get_desktop_sizes()[0], DESKTOP_SHARE, size, strict=True)
         scale = min(desktop * share / side for desktop, share, side in room)
-        pygame.display.set_mode([round(side * scale) for side in size], pygame.RESIZABLE)
-        self._size = size
-        self._native, self._full_screen = video.Window.from_display_module(), False
+        self.native = pygame.Window(title, [round(side * scale) for side in size], resizable=True)
+        self._size, self._full_screen = size, False
         self.needs_repaint = True
         self.closed = False
         self.held: set[str] = set()  # the names of the keys that are down
 
     @property
     def surface(self) -> pygame.Surface:
-        return pygame.display.get_surface()
+        return self.native.get_surface()
 
     def canvas(self) -> Canvas:
         """Good until the next `pressed`, when the size may change."""
@@ -66,7 +64,7 @@ class Window:
         keys = [pygame.key.name(event.key) for event in events if event.type == pygame.KEYDOWN]
         released = {pygame.key.name(event.key) for event in events if event.type == pygame.KEYUP}
         self.held = (self.held | set(keys)) - released
-        asked_to_close = any(event.type == pygame.QUIT for event in events)
+        asked_to_close = any(event.type in CLOSING_EVENTS for event in events)
         self.closed = self.closed or asked_to_close or not QUIT_KEYS.isdisjoint(keys)
         self.needs_repaint |= any(event.type in SPOILING_EVENTS for event in events)
         if "f11" in keys:
@@ -74,21 +72,22 @@ class Window:
         return keys
 
     def _toggle_full_screen(self) -> None:
-        """`display.toggle_fullscreen` would keep the window's resolution, and so blur the text."""
         self._full_screen = not self._full_screen
         if self._full_screen:
-            self._native.set_fullscreen(desktop=True)
+            self.native.set_fullscreen(desktop=True)
         else:
-            self._native.set_windowed()
+            self.native.set_windowed()
 
-    def show(self, part: pygame.Rect | None = None) -> None:
-        pygame.display.update(part or self.surface.get_rect())
+    def show(self) -> None:
+        self.native.flip()
         self.needs_repaint = False
 
 
 @contextlib.contextmanager
 def opened(title: str, size: tuple[int, int]) -> Iterator[Window]:
+    window = Window(title, size)
     try:
-        yield Window(title, size)
+        yield window
     finally:
+        window.native.destroy()
         pygame.display.quit()
