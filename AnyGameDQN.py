@@ -1,7 +1,7 @@
 """Anybody's game, learned from its screen. Name it with --game; `--help` lists the commands."""
 
 from game.outside import load_games
-from runner import AnyGame, Program
+from runner import AnyGame, Program, recipes
 
 SETTINGS = {  # for every game; the `settings` command explains each
     "games": 16,
@@ -15,7 +15,6 @@ SETTINGS = {  # for every game; the `settings` command explains each
     "log_every": 2000,
     "eval_every": 25_000,
     "eval_games": 20,  # with fewer, a lucky early network passes for the best
-    "eval_steps": 500,
 }
 ATARI = {  # for every Atari game
     "games": 32,
@@ -38,14 +37,19 @@ ATARI = {  # for every Atari game
     "log_every": 20_000,
     "eval_every": 400_000,
     "eval_games": 12,
-    "eval_steps": 3000,
+    "eval_steps": 27_000,  # the games' own limit
 }
 
+TUNING = 1  # see `Script.tuning`
+# The papers clip Atari's rewards.
+PAPERS = {name: values | {"reward_power": 0} for name, values in recipes.RECIPES.items() if values}
 
-def program_for(game: str) -> Program:
-    games = load_games(game)
-    settings = SETTINGS | ATARI if game.startswith("ALE/") else SETTINGS
-    return Program(games.title, games, settings=settings)
+
+def program_for(game: str, **flags: str) -> Program:
+    games = load_games(game, **flags)
+    if games.kind == "atari":
+        return Program(games.title, games, settings=SETTINGS | ATARI, recipes=PAPERS, tuning=TUNING)
+    return Program(games.title, games, settings=SETTINGS, tuning=TUNING)
 
 
 program = AnyGame(program_for)

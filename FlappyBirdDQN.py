@@ -9,7 +9,7 @@ import numpy as np
 from brain import UserError
 from brain.actor import Actor
 from game.flappy_bird import Games
-from game.flappy_bird.proof import Walk
+from game.flappy_bird.proof import ROUNDING, Walk
 from runner import Program, recipes
 from runner.commands import flags
 from runner.commands.command import Call, Command
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 SETTINGS = {  # the `settings` command explains each
     "games": 64,
     "frames_per_action": 3,
-    "wobble": 2,
+    "wobble": 2,  # in training, the bird's outline is redrawn up to 2 pixels off
     "dueling": False,
     "gamma": 0.9,
     "n_steps": 2,
@@ -87,14 +87,14 @@ def can_be_proved(config: RunConfig) -> bool:
     return (config.settings.eyes, config.settings.frame_type) == ("off", "binary")
 
 
-def walk_of(config: RunConfig, player: Player) -> Walk:
+def walk_of(config: RunConfig, player: Player, rounding: float = ROUNDING) -> Walk:
     actor = Actor(player.q_function, config.settings)
 
     def q_values(history: np.ndarray) -> np.ndarray:
         actor.restack(history)
         return actor.q_values()
 
-    return Walk(config.make_games(1), config.settings.stack_depth, q_values)
+    return Walk(config.make_games(1), config.settings.stack_depth, q_values, rounding)
 
 
 def prove_in_training(
@@ -130,10 +130,18 @@ def prove(call: Call, max_states: int, **given: Any) -> int:
         raise UserError("A proof is of the plain game, over all gaps. Leave out wobble and --gaps.")
     if not can_be_proved(config):
         raise UserError("A proof needs a bird that takes binary frames as they are, with no eyes.")
-    walk = walk_of(config, player)
-    with progress_display("Proving") as report:
-        walk.run(max_states, lambda share, states: report(share, f"{states:,} states walked"))
     bird = f"The bird of decision {network.metadata.step:,}"
+    with progress_display("Proving") as report:
+
+        def walked(rounding: float) -> Walk:
+            walk = walk_of(config, player, rounding)
+            return walk.run(max_states, lambda share, n: report(share, f"{n:,} states walked"))
+
+        walk = walked(ROUNDING)
+        # That death may follow the other side of a near tie. Gaps to watch must kill this bird.
+        if walk.fatal and walk.has_met_a_tie and not (walk := walked(0)).fatal and not walk.gave_up:
+            print(f"No verdict. {bird} is safe here, but other rounding could kill it.")
+            return 3
     if walk.fatal:
         gaps = ",".join(map(str, walk.fatal_gaps()))
         course = "--difficulty", config.options.difficulty, "--gaps", gaps
@@ -157,6 +165,7 @@ program = Program(
     recipes={"nips": recipes.NIPS | {"wobble": 0}, "nature": recipes.NATURE | {"wobble": 0}},
     headline=pipes_per_death,
     prove=prove_in_training,
+    tuning=1,
     commands=[Command("prove", prove, lambda _: [*flags.NETWORK, LIMIT])],
 )
 

@@ -15,7 +15,7 @@ SETTINGS = {  # the `settings` command explains each
     "gamma": 0.95,
     "n_steps": 1,
     "rewards": "bold",  # one who fears ghosts from the start is slow to learn to eat
-    "caution": 3,
+    "caution": 3,  # so a death costs three times as much only later
     "caution_from": 300_000,
     "scale_rewards": False,
     "target_rate": 0.35,
@@ -35,7 +35,7 @@ SETTINGS = {  # the `settings` command explains each
     "log_every": 50_000,
     "eval_every": 300_000,
     "eval_games": 200,
-    "eval_steps": 2000,
+    "eval_steps": 10_000,  # his own limit comes first
 }
 STEADY = {  # for the harder tasks below, in place of that quick start
     "n_steps": 2,
@@ -69,7 +69,6 @@ WHOLE_MAZE = STEADY | {  # for the networks that see all of the maze, from a fix
     "replay_size": 100_000,
     "budget": 2_000_000,
     "eval_every": 400_000,
-    "eval_steps": 500,
 }
 SCREEN = {"view": "screen", "architecture": "cells", "update_every": 256}
 PLANES = {
@@ -113,7 +112,9 @@ def loop(brain: BrainDQN, session: Session) -> None:
         brain.setPerception(frame, action, reward, terminal, truncated)
 
 
-program = Program("pacman", Games, loop, SETTINGS, {"layout": {"random": ANY_MAZE}}, RECIPES)
+program = Program(
+    "pacman", Games, loop, SETTINGS, {"layout": {"random": ANY_MAZE}}, RECIPES, tuning=1
+)
 
 if __name__ == "__main__":
     program.main()

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from runs import Bench, Run, print_table, seconds_of
 
-from brain.checkpoint.logs import read_metrics
+from brain.logs.run_logs import read_metrics
 
 # width, height, actions, games
 CASES = [

@@ -56,7 +56,7 @@ def _brain_and_loop(config, folder):
     from brain import BrainDQN
 
     envs, actions = TrainingEnvs(config, 0), len(config.script.games.action_names)
-    settings = dict(config.settings) | {"save_seconds": 1e9, "save_updates": 10**9}
+    settings = dict(config.settings) | {"save_seconds": 1e9}
     brain = BrainDQN(
         actions, directory=folder, config=settings, games=config.training.games, seed=0
     )

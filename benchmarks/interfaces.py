@@ -12,9 +12,9 @@ import numpy as np
 from runs import print_table, seconds_of
 
 from brain import Settings
-from brain.checkpoint.logs import METRICS
-from brain.checkpoint.tables import Table
 from brain.eyes import Survey
+from brain.logs.run_logs import METRICS
+from brain.logs.tables import Table
 from game import flappy_bird, pacman, preprocess
 from game.pacman.maze import parse
 

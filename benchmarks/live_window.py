@@ -8,7 +8,7 @@ from pathlib import Path
 
 import FlappyBirdDQN
 import PacmanDQN
-from brain.checkpoint.logs import read_metrics
+from brain.logs.run_logs import read_metrics
 from runner.ui.window import need_display
 
 

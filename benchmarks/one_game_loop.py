@@ -27,7 +27,7 @@ TEST = {"count": 40, "max_score": 100, "seed": seed_for(Use.REPORTING, 0)}
 
 
 class Screens(Games):
-    def observe(self):
+    def frames(self):
         return [drawing.paint_screen(boxes) for boxes in self._boxes()]
 
 
@@ -47,8 +47,8 @@ def row(seed):
                 screen, reward, terminal = flappy.frame_step(action)
                 brain.setPerception(screen, action, reward, terminal)
             seconds = time.time() - started
-            results = evaluate(test, Player(brain.sight, brain.learner.average), **TEST)
-            cells.append(f"{results.rank[1]:,.0f} ({results.losses}) at {seconds:.0f} s")
+            results = evaluate(test, Player(brain.sight, brain.agent.average), **TEST)
+            cells.append(f"{results.per_death:,.0f} ({results.losses}) at {seconds:.0f} s")
             click.echo(f"Seed {seed}, {mark:,} steps: {cells[-1]}", err=True)
             started = time.time() - seconds
     return seed, *cells

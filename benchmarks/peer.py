@@ -79,9 +79,9 @@ class Referee:
 
 def ours(config, seed, flags, check_in):
     def loop(brain, session):
-        learner, running, batch = brain.learner, session.running, brain.settings.batch_size
+        agent, running, batch = brain.agent, session.running, brain.settings.batch_size
         session.running = lambda: (
-            check_in(Player(brain.sight, learner.average), learner.updates * batch) and running()
+            check_in(Player(brain.sight, agent.average), agent.updates * batch) and running()
         )
         config.script.loop(brain, session)
 

@@ -11,7 +11,7 @@ from torch import nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from brain import Settings
-from brain.backend.sight import Sight
+from brain.eyes.sight import Sight
 from runner.evaluation import Player
 
 ENVIRONMENTS = {

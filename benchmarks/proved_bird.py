@@ -8,7 +8,7 @@ import statistics
 
 from runs import Run, benchmark, print_table
 
-from brain.checkpoint.logs import read_metrics
+from brain.logs.run_logs import read_metrics
 
 
 @benchmark

@@ -16,11 +16,11 @@ from typing import NamedTuple
 import click
 import psutil
 
-from brain.checkpoint.logs import read_metrics
+from brain.logs.run_logs import read_metrics
 from game.pacman.maze import BUILT_IN
 from runner.evaluation import figure
+from runner.sweeps.jobs import STOP_FILE
 from runner.sweeps.process import ONE_CORE
-from runner.training.jobs import STOP_FILE
 
 ROOT = Path(__file__).parents[1]
 EFFORT = "Decisions", "Seeds", "Seconds"

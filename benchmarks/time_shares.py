@@ -12,10 +12,10 @@ import time
 import AnyGameDQN
 import FlappyBirdDQN
 import PacmanDQN
-from brain.backend.sight import Sight
 from brain.checkpoint.checkpointer import Checkpointer
+from brain.eyes.sight import Sight
 from game import flappy_bird, pacman
-from game.adapters.vector import VectorGames
+from game.env_games import EnvGames
 from runner.training.best import BestNetwork
 from runner.training.envs import TrainingEnvs
 
@@ -38,8 +38,8 @@ def timed(owner, method, name):
 
 def main(game, *flags):
     timed(TrainingEnvs, "step", "game")
-    for games in (flappy_bird.Games, pacman.Games, VectorGames):
-        timed(games, "observe", "drawing")
+    for games in (flappy_bird.Games, pacman.Games, EnvGames):
+        timed(games, "frames", "drawing")
     timed(Sight, "pack", "seeing")
     timed(Sight, "add_to_survey", "seeing")
     timed(BestNetwork, "_play", "evaluation (with its drawing and seeing)")

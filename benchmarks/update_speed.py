@@ -30,20 +30,20 @@ TURNS, UPDATES = 7, 20
 
 def batches(config, dense):
     """Batches from the shipped network's games, with some random moves; or pure noise."""
-    from brain.backend.q_function import QFunction
+    from brain.building import load_q_function
     from brain.checkpoint.run_folder import RunFolder
 
     rng, count, settings = np.random.default_rng(0), config.training.games, config.settings
     shipped = RunFolder(config.script.pretrained_folder).network()
-    envs, replay = TrainingEnvs(config.starting_from(shipped, {}), 0), Replay(settings, count)
-    q_values = QFunction.load(shipped)
+    envs, choices = TrainingEnvs(config.starting_from(shipped, {}), 0), shipped.metadata.actions
+    replay = Replay(settings, count, choices)
+    q_values = load_q_function(shipped)
     actor = Actor(q_values, settings)
     actor.begin(packed := frames.pack(envs.games.frames(), settings))
     replay.start(packed)
     for step in range(150):
-        actions = actor.choose(
-            schedules.random_actions(0, step * count, 0.03, count, q_values.model.output.shape[1])
-        )
+        random = schedules.random_actions(0, step * count, 0.03, (count, choices))
+        actions = np.where(random == schedules.NOT_RANDOM, actor.best_actions(), random)
         outcome, _ = envs.step(actions)
         actor.see(packed := frames.pack(envs.games.frames(), settings), outcome.terminal)
         stored = rng.integers(256, size=packed.shape, dtype=np.uint8) if dense else packed
@@ -52,12 +52,13 @@ def batches(config, dense):
 
 
 def ours(metadata, samples):
-    from brain.learner import Learner
+    from brain.building import build_model
+    from brain.dqn import Agent
 
-    learner, replay = Learner(metadata), Replay(metadata.settings, 1)
+    agent = Agent(lambda: build_model(metadata), metadata.settings)
     stream = itertools.cycle(samples)
-    replay.sample = lambda *_: next(stream)
-    return lambda: [learner.update(replay) for _ in samples]
+    agent.replay.sample, agent.replay.update_priorities = (lambda *_: next(stream)), lambda *_: None
+    return lambda: [agent.update() for _ in samples]
 
 
 def plain_keras(metadata, samples):
@@ -72,7 +73,7 @@ def plain_keras(metadata, samples):
 
     @tf.function
     def update(states, next_states, actions, rewards, discounts, weights):
-        batch = Batch(states, actions, rewards, discounts, next_states, weights, None, None)
+        batch = Batch(states, actions, rewards, discounts, next_states, True, weights, None, None)
         next_q = stretched(target(next_states))
         with tf.GradientTape() as tape:
             q_values = stretched(online(states, training=True))

@@ -6,7 +6,7 @@ from brain.errors import DivergedError, UserError
 from brain.settings import Settings
 
 if TYPE_CHECKING:
-    from brain.dqn import BrainDQN
+    from brain.brain import BrainDQN
 
 __all__ = ["BrainDQN", "DivergedError", "Settings", "UserError"]
 
@@ -14,7 +14,7 @@ __all__ = ["BrainDQN", "DivergedError", "Settings", "UserError"]
 def __getattr__(name: str) -> Any:
     # TensorFlow takes seconds to load, so it waits until somebody asks for the brain itself.
     if name == "BrainDQN":
-        from brain.dqn import BrainDQN
+        from brain.brain import BrainDQN
 
         return BrainDQN
     raise AttributeError(f"module 'brain' has no attribute {name!r}")

@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
 
+from brain.backend.compiling import machine_code
 from brain.settings import Settings
 
 
@@ -71,7 +71,7 @@ def unpack(stacks: np.ndarray, settings: Settings) -> np.ndarray:
     return np.concatenate(list(frames.swapaxes(0, 1)), axis=-1)
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def _interleaved(stacks: np.ndarray) -> np.ndarray:
     pixels = np.empty((len(stacks), stacks.shape[2]), np.uint32)
     for n in range(len(stacks)):

@@ -1,5 +1,7 @@
 """The loss: how far the Q-values are from what Bellman's equation asks of them. Edit it freely."""
 
+import math
+
 from brain import values
 from brain.backend.tensorflow import tf
 from brain.replay import Batch
@@ -23,7 +25,7 @@ def q_learning_loss(
     for column in (batch.actions, batch.rewards, batch.discounts, batch.weights):
         q_values.shape[:1].assert_is_compatible_with(column.shape)
 
-    next_actions = tf.argmax(next_q_to_choose_by, axis=1)
+    next_actions = tf.argmax(tf.where(batch.next_legal, next_q_to_choose_by, -math.inf), axis=1)
     targets = batch.rewards + batch.discounts * value_of(next_actions, next_q_values)
     predicted = value_of(batch.actions, q_values)
     errors = tf.stop_gradient(targets) - predicted

@@ -25,6 +25,7 @@ def hidden_kernels(model: keras.Model, actions: int) -> tuple[int, ...]:
 class Optimizer:
     def __init__(self, model: keras.Model, settings: Settings, muon_weights: Sequence[int]) -> None:
         self._weights, self._settings = model.trainable_weights, settings
+        self.muon_weights = tuple(muon_weights)
         uses_muon = settings.optimizer == "muon"
         self._muon = {id(model.weights[i]) for i in muon_weights if uses_muon}
         with on_device():
@@ -33,7 +34,7 @@ class Optimizer:
             self._steps = tf.Variable(0, dtype=tf.int64)
         self.variables = [self._steps, *self._means, *self._squares]
         specs = [tf.TensorSpec(weight.shape) for weight in self._weights]
-        self._compiled = compiled(self.apply, [specs, tf.TensorSpec(())])
+        self._compiled = compiled(self.apply, [specs, tf.TensorSpec(())], settings.eager)
 
     def step(self, gradients: Sequence[tf.Tensor], rate: float) -> None:
         self._compiled(*gradients, np.array(rate, np.float32))

@@ -6,12 +6,14 @@ import numpy as np
 
 from brain.settings import Settings
 
+NOT_RANDOM = -1
 LOWEST_GAMMA = 0.95  # that frequent rewards lead to: danger needs some foresight too
 
 
 class Purpose(enum.IntEnum):
     EXPLORE = 1
     SAMPLE = 2
+    REDRAW = 3
 
 
 def rng_for(seed: int, purpose: Purpose, *counts: int) -> np.random.Generator:
@@ -20,21 +22,30 @@ def rng_for(seed: int, purpose: Purpose, *counts: int) -> np.random.Generator:
 
 
 def random_actions(
-    seed: int, decisions: int, epsilon: float, games: int, actions: int, longest_hold: int = 1
+    seed: int,
+    decisions: int,
+    epsilon: float,
+    shape: tuple[int, int],
+    legal: np.ndarray | None = None,
+    longest_hold: int = 1,
 ) -> np.ndarray:
-    """For each game, with chance `epsilon`, a random action, and else -1.
+    """For each game, with chance `epsilon`, a random one of its legal actions, and else NOT_RANDOM.
 
-    Each length of hold, 1, 4, 16 and so on, gets an equal share (after Dabney et al. 2021).
+    `shape` is the number of games and of actions. A random action may be held for a while: each
+    length, 1, 4, 16 and so on, gets an equal share (after Dabney et al. 2021).
     """
-    lengths = [4**n for n in range(6) if 4**n <= longest_hold]
-    chosen, share = np.full(games, -1), epsilon / len(lengths)
+    (games, actions), lengths = shape, [4**n for n in range(6) if 4**n <= longest_hold]
+    chosen, share = np.full(games, NOT_RANDOM), epsilon / len(lengths)
     for number, length in enumerate(lengths):
         began = decisions - decisions % (games * length)  # so the same is drawn until it ends
         rng = rng_for(seed, Purpose.EXPLORE, began, number)
         longer = len(lengths) - 1 - number  # holds, which will take over from this one
         takes_over = rng.random(games) < share / (1 - share * longer)
         chosen = np.where(takes_over, rng.integers(actions, size=games), chosen)
-    return chosen
+    if legal is None:
+        return chosen
+    others = np.where(legal, rng_for(seed, Purpose.REDRAW, decisions).random(shape), -1).argmax(1)
+    return np.where((chosen == NOT_RANDOM) | legal[np.arange(games), chosen], chosen, others)
 
 
 def updates_between(settings: Settings, before: int, now: int) -> int:

@@ -3,20 +3,47 @@
 import difflib
 import math
 from collections.abc import Collection, Mapping
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, StringConstraints, ValidationError
 
 from brain.errors import UserError
-from brain.eyes.settings import EyeSettings
+
+MAX_PLANES = 4
+Colour = Annotated[str, StringConstraints(pattern=r"^#[0-9a-fA-F]{6}$")]
+
+
+class EyeSettings(BaseModel):
+    """Each `auto` is a choice that the survey makes."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    survey: int = Field(2000, ge=1)
+    """Decisions of random play that set up the eyes, counted in the first 32 games at most."""
+    planes: int = Field(4, ge=1, le=MAX_PLANES)
+    """Bits for each pixel of a frame. Four tell a dozen kinds of thing apart; one tells none."""
+    background: Literal["auto"] | Colour = "auto"
+    """The colour that is left dark, such as "#000000". `auto` takes the commonest."""
+    scenery: bool = True
+    """Show all that stood still in the survey as one kind of thing, whatever its colours."""
+    colours: Literal["auto"] | Annotated[tuple[Colour, ...], Field(max_length=12)] = "auto"
+    """The colours to tell apart, the most important first. `auto` takes those that move."""
+    follow: Literal["auto", "none"] | Colour = "auto"
+    """The colour of the thing to centre the view on. `auto` looks for one that obeys actions."""
+    zoom: Literal["auto"] | Annotated[float, Field(ge=1, le=100)] = "auto"
+    """How many times larger things look where the action is than at the rim. 1 shrinks evenly."""
+    least_size: int = Field(5, ge=1, le=16)
+    """Small things that move are enlarged to this many cells each way; 1 enlarges nothing."""
 
 
 class Settings(EyeSettings):
     """A *decision* is one action chosen in one game. An *update* is one step of the optimizer."""
 
-    # What the brain sees. The eyes' own settings are in eyes/settings.py
+    # What the brain sees
     eyes: Literal["auto", "on", "off"] = "auto"
-    """Whether screens go through the eyes. `auto`: unless the first is a frame already."""
+    """Whether screens go through the eyes. `auto`: unless they are binary frames already."""
     frame_shape: tuple[PositiveInt, ...] = Field((80, 80), min_length=2, max_length=3)
     """Width, height and any channels of a frame that does not go through the eyes."""
     frame_type: Literal["binary", "uint8"] = "binary"
@@ -109,14 +136,12 @@ class Settings(EyeSettings):
     """A random action is held for 1, 4, 16... decisions, up to this many: some prizes lie far."""
 
     # Housekeeping
-    save_updates: int = Field(10_000, ge=1)
-    """Save after this many updates..."""
     save_seconds: float = Field(30.0, gt=0)
-    """...or this many seconds, whichever comes first."""
+    """Seconds between two checkpoints."""
     keep_checkpoints: int = Field(3, ge=2)
     """Checkpoints kept."""
-    fast_path: bool = True
-    """On a CPU, compute the first convolution once per distinct patch. Same function, faster."""
+    eager: bool = False
+    """Run slowly, line by line, so that print() and breakpoint() in loss.py show real numbers."""
 
     def model_post_init(self, context: Any) -> None:
         if self.eyes == "on" and (self.frame_shape, self.frame_type) != ((80, 80), "binary"):

@@ -16,6 +16,8 @@ def main(steps: int) -> None:
         while brain.timeStep < steps:
             action = brain.getAction()
             screen, reward, ended = game.frame_step(action)
+            if game.truncated:
+                brain.setLastScreen(game.last_screen)
             brain.setPerception(
                 screen, action, reward, ended and not game.truncated, game.truncated
             )

@@ -10,12 +10,14 @@ import weakref
 from collections.abc import Collection, Mapping
 from typing import Any, ClassVar
 
+import ale_py
 import numpy as np
 from ale_py import ALEInterface, ALEState, LoggerMode, roms
 from pydantic import Field
 
-from game.adapters.vector import ScreenEnv, VectorGames
 from game.base import GameOptions
+from game.env import Env, Status
+from game.env_games import EnvGames, Nearby
 from game.errors import GameError
 
 FRAMES_PER_DECISION, MOST_FRAMES = 4, 108_000  # 30 minutes of play
@@ -47,7 +49,7 @@ class Options(GameOptions):
     """Learn from a lost life as from an ending. The game itself goes on."""
 
 
-class AtariEnv(ScreenEnv):
+class AtariEnv(Env):
     def __init__(self, rom: str, seed: int, options: Options) -> None:
         self._rom, self._options, self._rng = rom, options, np.random.default_rng(seed)
         self.ale, self._power_on = _spare[rom].pop() if _spare[rom] else _emulator(rom)
@@ -55,14 +57,13 @@ class AtariEnv(ScreenEnv):
         self.ale.restoreState(self._power_on)
         self.actions = self.ale.getMinimalActionSet()
         self._codes = [action.value for action in self.actions]
-        super().__init__(len(self.actions))
-        self._restart()
+        self.restart()
 
     @property
     def lost_only_a_life(self) -> bool:
         return self.terminal and not self.ale.game_over()
 
-    def _restart(self) -> None:
+    def restart(self) -> None:
         if not self.lost_only_a_life:
             self.ale.reset_game()
             self.screen, self.score, self._joystick = None, 0.0, NOOP
@@ -81,35 +82,44 @@ class AtariEnv(ScreenEnv):
         self.truncated = ale.game_truncated() and not self.terminal
         return float(np.sign(reward)) * abs(reward) ** self._options.reward_power
 
-    def _draw(self) -> np.ndarray:
+    def draw(self) -> np.ndarray:
         return self.ale.getScreenRGB()
 
     def export_state(self) -> dict[str, Any]:
         emulator = np.frombuffer(self.ale.cloneState(include_rng=True).serialize(), np.uint8)
         sticking = [self._joystick, self._rng.bit_generator.state]
-        return super().export_state() | {"emulator": emulator, "sticking": sticking}
+        return (super().export_state() or {}) | {"emulator": emulator, "sticking": sticking}
 
-    def restore_state(self, state: Mapping[str, Any]) -> None:
-        super().restore_state(state)
+    def restore_state(self, state: Mapping[str, Any]) -> Status:
         self.ale.restoreState(ALEState(state["emulator"].tobytes()))
         self._joystick, self._rng.bit_generator.state = state["sticking"]
+        return super().restore_state(state)
 
     def shut_down(self) -> None:
         _spare[self._rom].append((self.ale, self._power_on))
 
 
-class AtariGames(VectorGames):
+class AtariGames(EnvGames):
     Options = Options
-    training_options: ClassVar = {"reward_power": 0.5, "life_ends": True}
+    suggested_settings: ClassVar = {"reward_power": 0.5, "life_ends": True}
     frames_per_second = 60 / FRAMES_PER_DECISION
-    has_time_limit = True
+    has_time_limit, kind = True, "atari"
     rom: ClassVar[str]
 
-    def _make_env(self, seed: int) -> AtariEnv:
-        return AtariEnv(self.rom, seed, self.options)
+    @classmethod
+    def digest(cls) -> str:
+        return f"ale-py {ale_py.__version__}"
+
+    def _link(self, seed: int) -> Nearby:
+        link = Nearby(AtariEnv(self.rom, seed, self.options))
+        link.ask("status")
+        return link
+
+    def _release(self, link: Nearby) -> None:
+        link.ask("shut_down")
 
     def lost_only_a_life(self) -> np.ndarray:
-        return np.array([env.lost_only_a_life for env in self.envs])
+        return np.array([link.env.lost_only_a_life for link in self.links])
 
     def steer(self, wish: int | None, held: Collection[str] = ()) -> tuple[int, int | None]:
         """Keys add up, as on a joystick: Up, Left and Space are the action "upleftfire"."""

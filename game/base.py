@@ -1,6 +1,7 @@
 """What every game offers: many games side by side, and one game with a full screen."""
 
 import abc
+import inspect
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -9,9 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict
 
-from game import chance
+from game import chance, files
 
-Frames = np.ndarray | list[np.ndarray]
 OUTCOME = np.dtype(
     [("reward", "f8"), ("terminal", "?"), ("truncated", "?"), ("score", "f8"), ("won", "?")]
 )
@@ -36,7 +36,6 @@ class GameOptions(BaseModel):
     FLAGS: ClassVar[tuple[str, ...]] = ()  # these have a flag, and a run cannot change them
     TRAINING_ONLY: ClassVar[tuple[str, ...]] = ()  # evaluation puts these back to their defaults
     OF_THE_NETWORK: ClassVar[tuple[str, ...]] = ()  # how frames look: a network keeps its own
-    OF_FORMAT_1: ClassVar[dict[str, Any]] = {}  # what runs of format 1 did, and did not save
 
     @classmethod
     def spelt_out(cls, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -58,19 +57,20 @@ class BaseGames(abc.ABC):
 
     Options: ClassVar[type[GameOptions]] = GameOptions
     title: ClassVar[str] = ""  # from `load_games`: a name for the run's folder
-    source_file: ClassVar[Path | None] = None  # from `load_games`: the file that the user named
+    kind: ClassVar[str] = ""  # "atari" for all of those games
+    source_file: ClassVar[Path | None] = None  # the user's file that the game is in
+    suggested_settings: ClassVar[dict[str, Any]] = {}  # a script's own settings go over these
     action_names: ClassVar[tuple[str, ...]]
-    training_options: ClassVar[dict[str, Any]] = {}  # values of TRAINING_ONLY options to train with
     keys: ClassVar[dict[str, int]] = {}  # pygame's names for keys, and the actions that they mean
     frames_per_second: ClassVar[float] = 30  # a person's speed
     can_win: ClassVar[bool] = False
     score_unit: ClassVar[str] = ""  # "pipes" gives --max-pipes and pipes per death
     has_time_limit: ClassVar[bool] = False  # whether every episode is sure to end
+    is_costly: ClassVar[bool] = False  # whether an evaluation must be sparing with environments
     gives_screens = False  # whether `frames` are whole screens, which the brain may need eyes for
     x_first = True  # whether frames are indexed [x, y], as pygame has it
     can_rewind: ClassVar[bool] = False
     repeats_action = True  # whether skipped frames play the action again, or action 0
-    resumes_exactly = True  # whether `export_state` holds all that there is
 
     def __init__(
         self,
@@ -87,6 +87,15 @@ class BaseGames(abc.ABC):
         self.state: dict[str, np.ndarray] = {"rng": chance.generators(n, seed)}
         self._set_up()
 
+    @classmethod
+    def digest(cls) -> str:
+        """Changes with any edit of the game's code, or of the data files beside it."""
+        return files.digest(files.of_game(Path(inspect.getfile(cls)), whole_folder=True))
+
+    @classmethod  # noqa: B027
+    def stand_by(cls, n: int) -> None:
+        """Have what `n` games need ready, and no more, if that is slow to start."""
+
     def step(self, actions: ArrayLike) -> Outcome:
         """Play each game's action number for `frames_per_action` frames.
 
@@ -97,10 +106,7 @@ class BaseGames(abc.ABC):
         if not whole or numbers.min() < 0 or numbers.max() >= count:
             raise ValueError(f"Give {self.n} action numbers from 0 to {count - 1}, not {numbers}.")
         numbers, outcomes = numbers.astype(np.int64), np.zeros(self.n, OUTCOME)
-        for _ in range(self.frames_per_action):
-            self._play_frame(numbers, outcomes)
-            if not self.repeats_action:
-                numbers.fill(0)
+        self._play_decision(numbers, outcomes)
         return Outcome(*(outcomes[name] for name in Outcome._fields))
 
     def reset(self, mask: ArrayLike | None = None) -> None:
@@ -111,9 +117,15 @@ class BaseGames(abc.ABC):
     def _set_up(self) -> None:
         """Fill `state`, and begin the first episodes."""
 
-    @abc.abstractmethod
+    def _play_decision(self, actions: np.ndarray, outcomes: np.ndarray) -> None:
+        for _ in range(self.frames_per_action):
+            self._play_frame(actions, outcomes)
+            if not self.repeats_action:
+                actions.fill(0)
+
     def _play_frame(self, actions: np.ndarray, outcomes: np.ndarray) -> None:
         """Add one frame's rewards to `outcomes`, and set its other fields."""
+        raise NotImplementedError
 
     @abc.abstractmethod
     def _reset(self, which: np.ndarray) -> None: ...
@@ -122,9 +134,18 @@ class BaseGames(abc.ABC):
     def frames(self) -> np.ndarray:
         """What the brain sees of each game. Our own draw `preprocess(screen(i))` at 80x80."""
 
-    def observe(self) -> Frames:
-        """`frames`, or a list of them: to stack large screens takes longer than to see them."""
-        return self.frames()
+    def sample_frame(self) -> np.ndarray:
+        """One that shows what kind of frames this game gives."""
+        return self.frames()[0]
+
+    def legal(self) -> np.ndarray | None:
+        """(n, actions): the moves that each game allows now. None means all of them, always."""
+        return None
+
+    def last_states(self, which: list[int]) -> dict[int, tuple[np.ndarray, np.ndarray | None]]:
+        """Between `step` and `reset`: the frame and legal moves with which those games ended."""
+        frames = self.frames()
+        return {index: (frames[index], None) for index in which}
 
     @abc.abstractmethod
     def screen(self, index: int = 0) -> np.ndarray:
@@ -168,6 +189,7 @@ class BaseGames(abc.ABC):
         """Let go of whatever the games hold. They cannot be played afterwards."""
 
     def export_state(self) -> dict[str, Any]:
+        """Empty if these games cannot be saved."""
         return {name: rows.copy() for name, rows in self.state.items()}
 
     def restore_state(self, state: Mapping[str, Any]) -> None:

@@ -17,6 +17,9 @@ def compiled(**options: Any) -> Callable[[Any], Any]:
     def decorate(function: Any) -> Any:
         # Numba only checks the function's own file. But this name is that of the cache's file.
         function.__qualname__ += f"_{_DIGEST}"
-        return njit(cache=True, **options)(function)
+        try:
+            return njit(cache=True, **options)(function)
+        except RuntimeError:  # there is no folder to keep it in, as on a school's computer
+            return njit(**options)(function)
 
     return decorate

@@ -8,12 +8,12 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from numpy.typing import ArrayLike
 
 from game import flappy_bird, pacman
-from game.adapters import controls, finding, screens
-from game.adapters.envs import discrete_actions
 from game.base import BaseGames
+from game.outside.gym_game import GymGame
+
+__all__ = ["FlappyBirdEnv", "GymGame", "PacmanEnv"]
 
 
 class GameEnv(gymnasium.Env[np.ndarray, np.int64]):
@@ -59,33 +59,5 @@ class PacmanEnv(GameEnv):
 
 
 for _name in ("FlappyBird", "Pacman"):
-    for _id in (f"BrainDQN/{_name}-v0", f"{_name}-v0"):  # the second is version 0.1's
-        if _id not in gymnasium.registry:
-            gymnasium.register(_id, f"game.gym:{_name}Env")
-
-
-class GymGame:
-    """An environment with discrete actions, by its id or ready made, played from its pictures."""
-
-    def __init__(self, name: str | gymnasium.Env, seed: int | None = None, **options: Any) -> None:
-        env = (
-            finding.make_env(finding.find_spec(name), **options) if isinstance(name, str) else name
-        )
-        self._env, self._actions = env, discrete_actions(env)
-        self.action_names = controls.action_names(env.unwrapped, int(self._actions.n))
-        renders = env.render_mode == "rgb_array"
-        self._picture_in = None if renders else screens.observation_reader(env)
-        self._observation, _ = env.reset(seed=seed)
-        self.truncated = False
-
-    def screen(self) -> np.ndarray:
-        picture = self._picture_in(self._observation) if self._picture_in else self._env.render()
-        return screens.as_screen(screens.as_array(picture))
-
-    def frame_step(self, action: ArrayLike) -> tuple[np.ndarray, float, bool]:
-        number = self._actions.start + np.argmax(action)
-        self._observation, reward, terminal, truncated, _ = self._env.step(int(number))
-        self.truncated = truncated and not terminal
-        if terminal or truncated:
-            self._observation, _ = self._env.reset()
-        return self.screen(), float(reward), terminal or truncated
+    if f"BrainDQN/{_name}-v0" not in gymnasium.registry:
+        gymnasium.register(f"BrainDQN/{_name}-v0", f"game.gym:{_name}Env")

@@ -1,6 +1,5 @@
 """From a screen to the frame that the brain sees."""
 
-import cv2
 import numpy as np
 
 FRAME = 80
@@ -12,6 +11,8 @@ def preprocess(screen: np.ndarray, threshold: int = 1, invert: bool = False) -> 
     For a game with a lit background, raise the threshold until it parts the background from
     the things that matter. If they are the darker ones, `invert` lights them instead.
     """
+    import cv2  # a game's own process imports this package, and does without OpenCV
+
     screen = np.asarray(screen)
     channels = screen.shape[2:]
     if screen.dtype != np.uint8 or screen.ndim < 2 or channels not in ((), (1,), (3,), (4,)):

@@ -1,27 +1,24 @@
 """The settings of a run, gathered from the script, the recipe, the run itself and the flags."""
 
 import contextlib
-import json
 import logging
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Literal, get_origin
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field
 from pydantic_core import to_jsonable_python as _as_json
 
 from brain import Settings, UserError
-from brain.backend.sight import Sight, needs_eyes
 from brain.checkpoint.metadata import Metadata
 from brain.checkpoint.saved_network import SavedNetwork
+from brain.eyes.sight import Sight, with_eyes_chosen
 from brain.settings import FIXED, OF_THE_NETWORK, changes, check_names, validated
-from game.text_files import read_text
 from runner.script import Script
 
 log = logging.getLogger(__name__)
+Values = Mapping[str, Any]
 
 
 class Training(BaseModel):
@@ -38,9 +35,9 @@ class Training(BaseModel):
     eval_every: int = Field(10_000, ge=1)
     """Decisions between two evaluations. Smaller ones come at 0, and at 1/2, 1/4... of this."""
     eval_games: int = Field(10, ge=1, le=4096)
-    """Games in each."""
-    eval_steps: int = Field(300, ge=1)
-    """Decisions after which each of those games is stopped."""
+    """Episodes in each. Of long ones, a game that is drawn one screen at a time plays fewer."""
+    eval_steps: int = Field(10_000, ge=1)
+    """Decisions after which an episode of an evaluation is cut off."""
     proof_states: int = Field(0, ge=0)
     """If an evaluation sees no loss, try a proof of up to so many states. Success ends the run."""
     early_networks: int = Field(10, ge=0, le=30)
@@ -63,40 +60,54 @@ class RunConfig:
     options: Any  # the game's own kind of GameOptions
 
     @classmethod
-    def new(cls, script: Script, asked: Mapping[str, Any]) -> RunConfig:
+    def new(cls, script: Script, asked: Values) -> RunConfig:
+        given = script.settings_for(asked) | dict(asked)
         config = cls._of(script, script.settings_for(asked), asked)
         frame, is_screen = config.first_frame()
-        settings, seen = config.settings, dict[str, Any]()
-        if settings.eyes == "auto":
-            seen["eyes"] = "on" if is_screen and needs_eyes(frame, settings, None) else "off"
-        if seen.get("eyes", settings.eyes) == "off":
-            binary = frame.dtype == np.bool_ or frame.ndim == 2
-            found = {"frame_shape": frame.shape, "frame_type": "binary" if binary else "uint8"}
-            given = script.settings_for(asked) | dict(asked)
-            seen |= {name: value for name, value in found.items() if name not in given}
-        config = cls._of(script, config.values() | seen)
+        if config.settings.eyes == "auto" and is_screen:
+            config = config._with(dict(with_eyes_chosen(config.settings, frame, None)))
+        if config.settings.eyes != "on":
+            kind = "binary" if frame.dtype == np.bool_ or frame.ndim == 2 else "uint8"
+            found = {"frame_shape": frame.shape, "frame_type": kind}
+            config = config._with(
+                {k: v for k, v in found.items() if k not in given}, {"eyes": "off"}
+            )
         config.check_frame(frame)
         return config
 
     @classmethod
-    def saved(cls, script: Script, metadata: Metadata, asked: Mapping[str, Any]) -> RunConfig:
-        """A saved run's or network's own config, with `asked` laid over it."""
-        if (game := metadata.notes.get("game")) != script.name:
-            whose = f"the game {game!r}" if game else "a BrainDQN in a loop of its own"
+    def saved(cls, script: Script, metadata: Metadata, asked: Values) -> RunConfig:
+        """A saved run's own config, with `asked` laid over it."""
+        if metadata.notes.get("game") != script.name:
             raise UserError(
-                f"That folder holds a run of {whose}, not of {script.name!r}. Use another --dir."
+                f"That folder holds a run of {_whose(metadata)}, not of {script.name!r}. "
+                "Use another --dir."
             )
         training, options = (metadata.notes.get(name) for name in ("training", "options"))
         if not (isinstance(training, dict) and isinstance(options, dict)):
             raise UserError("That network is damaged: it lacks the notes that describe its game.")
-        own = script.games.Options.OF_FORMAT_1 | dict(metadata.settings) | training | options
-        return cls._of(script, own, asked)
+        return cls._of(script, dict(metadata.settings) | training | options, asked)
 
-    def starting_from(self, network: SavedNetwork, asked: Mapping[str, Any]) -> RunConfig:
+    @classmethod
+    def to_play(cls, script: Script, network: SavedNetwork, asked: Values) -> RunConfig:
+        """Any network can play a game that has its number of actions and its kind of screen."""
+        about = network.metadata
+        _check_actions(script, about)
+        if about.notes.get("game") == script.name:
+            config = cls.saved(script, about, asked)
+        else:
+            log.info("This network was trained on %s.", _whose(about))
+            noted = dict(about.notes.get("options") or {}).items()
+            shared = {k: v for k, v in noted if k in script.games.Options.model_fields}
+            config = cls._of(script, dict(about.settings), shared, asked)
+        config = config.plain(but=list(asked))
+        config.check_frame(config.first_frame()[0], network.eyes)
+        return config
+
+    def starting_from(self, network: SavedNetwork, asked: Values) -> RunConfig:
         """This new run's config, with the settings that belong to the network it starts from."""
         source = network.metadata
-        if source.actions != (actions := len(self.script.games.action_names)):
-            raise UserError(f"That network has {source.actions} actions, and this game {actions}.")
+        _check_actions(self.script, source)
         theirs = {name: getattr(source.settings, name) for name in sorted(OF_THE_NETWORK)}
         options = source.notes.get("options")
         if isinstance(options, dict) and source.notes.get("game") == self.script.name:
@@ -108,14 +119,14 @@ class RunConfig:
                     f"--init-from names another network, with {name} = {value} (you asked for "
                     f"{ours}). Leave one of the two out."
                 )
-        config = self._of(self.script, self.values(), theirs)
+        config = self._with(theirs)
         config.check_frame(config.first_frame()[0], network.eyes)
         return config
 
     def first_frame(self) -> tuple[np.ndarray, bool]:
         """What the game gives the brain, and whether that is a whole screen."""
         with contextlib.closing(self.make_games(1, 0)) as games:
-            return games.observe()[0], games.gives_screens
+            return games.sample_frame(), games.gives_screens
 
     def check_frame(self, frame: np.ndarray, eyes: Any = None) -> None:
         if self.settings.eyes != "on" and frame.shape != self.settings.frame_shape:
@@ -126,28 +137,26 @@ class RunConfig:
         if eyes or self.settings.eyes != "on":
             Sight(self.settings, eyes).pack(frame, None)
 
-    def with_script_edits(self, notes: Mapping[str, Any], asked: Mapping[str, Any]) -> RunConfig:
-        """A resumed run takes what has been edited in its script's settings, where it can."""
-        now, own = self.notes()["script"], _as_json(self.values())
-        then = notes.get("script")
-        before = self._of(self.script, then or {}).values()
-        after = self._of(self.script, now).values()
-        edits, kept = {}, []
+    def with_script_edits(self, notes: Values, asked: Values) -> RunConfig:
+        """A resumed run takes what the user has edited in its script's settings, where it can."""
+        own, fixed = _as_json(self.values()), FIXED | {"games", *self._fixed_options}
+        known = {k: v for k, v in notes["script"].items() if k in own}
+        before, after = (self._of(self.script, s).values() for s in (known, self.notes()["script"]))
+        # After we have retuned the script, its user's edits cannot be told from ours.
+        is_the_users, edits, kept = notes["tuning"] == self.script.tuning, {}, []
         for name, value in after.items():
-            edited = name in now if then is None else value != before[name]
-            if edited and name not in asked and _as_json(value) != own[name] and value != "auto":
-                # Without `then`, which format 1 lacks, an edit cannot be told from an old flag.
-                untouched = then is not None and _as_json(before[name]) == own[name]
-                if untouched and name not in FIXED | {"games", *self._fixed_options}:
-                    edits[name] = value
-                else:
-                    kept.append(f"{name} = {own[name]} (the script has {now.get(name, value)})")
+            if name in asked or value in (before[name], "auto") or _as_json(value) == own[name]:
+                continue
+            if is_the_users and name not in fixed and _as_json(before[name]) == own[name]:
+                edits[name] = value
+            else:
+                kept.append(f"{name} = {own[name]} (the script has {value})")
         if kept:
             log.warning("This run keeps its own %s.", ", ".join(kept))
-        return self._of(self.script, self.values() | edits)
+        return self._with(edits)
 
     @classmethod
-    def _of(cls, script: Script, *layers: Mapping[str, Any]) -> RunConfig:
+    def _of(cls, script: Script, *layers: Values) -> RunConfig:
         models: list[Any] = [Settings, Training, script.games.Options]
         values: dict[str, Any] = {}
         for layer in layers:
@@ -156,27 +165,19 @@ class RunConfig:
         shares = [{k: v for k, v in values.items() if k in m.model_fields} for m in models]
         return cls(script, *map(validated, models, shares, strict=True))
 
+    def _with(self, *layers: Values) -> RunConfig:
+        return self._of(self.script, self.values(), *layers)
+
     def values(self) -> dict[str, Any]:
         return dict(self.settings) | dict(self.training) | dict(self.options)
 
     def notes(self) -> dict[str, Any]:
         """What the brain is to save, so that `saved` can rebuild this config."""
-        return {
-            "game": self.script.name,
+        return self.script.notes() | {
             "options": self.options.model_dump(mode="json"),
             "training": self.training.model_dump(mode="json"),
             "script": _as_json(self.script.settings_for(dict(self.options))),
         }
-
-    def as_toml(self) -> str:
-        lines = []
-        for part in (self.settings, self.training, self.options):
-            for name, value in part:
-                # These have flags of their own, or follow from the game.
-                flag = "# " if name in (*self.options.FLAGS, "frame_shape", "frame_type") else ""
-                lines.append(f"# {type(part).model_fields[name].description}")
-                lines.append(f"{flag}{name} = {json.dumps(value, default=str)}\n")
-        return "\n".join(lines)
 
     def changes_from(self, earlier: RunConfig) -> list[str]:
         """Refuse what a run cannot change, and list the rest. The brain logs its own."""
@@ -192,79 +193,24 @@ class RunConfig:
     def plain(self, but: Sequence[str] = ()) -> RunConfig:
         """This config with the game as it really is, without training's variations."""
         fields = type(self.options).model_fields
-        plain = {
-            name: fields[name].default for name in self.options.TRAINING_ONLY if name not in but
-        }
-        return self._of(self.script, self.values(), plain)
+        return self._with(
+            {n: fields[n].default for n in self.options.TRAINING_ONLY if n not in but}
+        )
 
     def make_games(self, count: int, seed: int | None = None, skip: bool = True) -> Any:
         """Games whose step is one decision or, without `skip`, one frame."""
-        frames = self.settings.frames_per_action if skip else 1
-        return self.script.games(
-            count, seed, frames, self.settings.repeat_action, **dict(self.options)
-        )
+        frames, repeat = self.settings.frames_per_action if skip else 1, self.settings.repeat_action
+        return self.script.games(count, seed, frames, repeat, **dict(self.options))
 
 
-def asked_for(
-    script: Script,
-    recipe: str | None = None,
-    file: Path | None = None,
-    assignments: Sequence[str] = (),
-    flags: Mapping[str, Any] | None = None,
-) -> dict[str, Any]:
-    """What the command line asks for, the later over the earlier."""
-    options = script.games.Options
-    assigned = dict(_assignment(text, options.FLAGS) for text in assignments)
-    from_file = options.as_edited(_lowered(_read(file), options)) if file else {}
-    layers = [from_file, _lowered(assigned, options), _lowered(flags or {}, options)]
-    spelt_out = options.spelt_out
-    asked = {k: v for layer in layers for k, v in spelt_out(layer).items() if v is not None}
-    if recipe:
-        if recipe not in script.all_recipes:
-            names = ", ".join(script.all_recipes)
-            raise UserError(f"There is no recipe {recipe!r}. Choose from {names}.")
-        return spelt_out({**script.settings_for(asked), **script.all_recipes[recipe]}) | asked
-    return asked
+def _whose(network: Metadata) -> str:
+    game = network.notes.get("game")
+    return f"the game {game!r}" if game else "a game in a loop of its own"
 
 
-def _assignment(text: str, flags: Sequence[str]) -> tuple[str, Any]:
-    name, equals, value = (part.strip() for part in text.partition("="))
-    if not equals:
-        raise UserError(f"--set {text}: write it as key=value, such as --set gamma=0.9.")
-    if _key(name) not in flags or value.startswith("["):  # a flag's value is text
-        is_list = "," in value or value.startswith(("[", "("))
-        written = f"[{value.strip('[]()')}]" if is_list else value
-        with contextlib.suppress(tomllib.TOMLDecodeError):  # then it is a word
-            return _key(name), tomllib.loads(f"value = {written}")["value"]
-    return _key(name), value.strip("\"'")
-
-
-def _lowered(values: Mapping[str, Any], options: type[BaseModel]) -> dict[str, Any]:
-    """A word from a fixed list may be typed in any case."""
-    fields = Settings.model_fields | options.model_fields
-    words = {name for name, field in fields.items() if get_origin(field.annotation) is Literal}
-    return {k: v.lower() if k in words and isinstance(v, str) else v for k, v in values.items()}
-
-
-def _key(name: str) -> str:
-    return name.lower().replace("-", "_")
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        table = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+def _check_actions(script: Script, network: Metadata) -> None:
+    if network.actions != (actions := len(script.games.action_names)):
         raise UserError(
-            f"{path} is not valid TOML: {error}. Write lines like gamma = 0.9."
-        ) from None
-    except ValueError as error:
-        raise UserError(str(error)) from None
-    for name, value in table.items():
-        if isinstance(value, dict):
-            raise UserError(
-                f"{path}: remove the [{name}] heading; settings stand at the top level."
-            )
-    values = {_key(name): value for name, value in table.items()}
-    if len(values) < len(table):
-        raise UserError(f"{path} gives a setting twice, in different spellings. Keep one.")
-    return values
+            f"That network is for {_whose(network)}, with {network.actions} actions. "
+            f"This game has {actions}."
+        )

@@ -1,6 +1,7 @@
-"""Play games to their end or their cap, and say how it went. No training state is touched."""
+"""Play episodes to their end or their cap, and say how it went. No training state is touched."""
 
 import contextlib
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,61 +9,61 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from brain.actor import Actor
-from brain.backend.sight import Sight
 from brain.checkpoint.saved_network import SavedNetwork
+from brain.eyes.sight import Sight
 from runner.config import RunConfig
 from runner.script import Script
+
+MOST_AT_ONCE = 16  # environments of a costly game
+STUCK_DECISIONS = 100  # on one frame
+EPISODE = np.dtype(
+    [(name, "f8") for name in ("score", "reward")]
+    + [(name, "i8") for name in ("decisions", "same_frames")]
+    # `capped` is stopped by any limit, and `cut_off` by one of ours, and not of the game's.
+    + [(name, "?") for name in ("won", "capped", "cut_off")]
+)
 
 
 @dataclass(frozen=True)
 class Results:
     config: RunConfig
-    scores: np.ndarray
-    won: np.ndarray
-    capped: np.ndarray  # stopped by a limit: neither won nor lost
+    episodes: np.ndarray  # of EPISODE
 
     @property
     def losses(self) -> int:
-        return int((~self.won & ~self.capped).sum())
+        return int((~self.episodes["won"] & ~self.episodes["capped"]).sum())
 
     @property
-    def rank(self) -> tuple[float, float]:
-        """Wins come first, then score. An endless game's is that of an episode with no cap."""
-        episodes = max(self.losses, 1) if self.config.script.games.score_unit else len(self.scores)
-        return float(self.won.mean()), float(self.scores.sum() / episodes)
-
-    @property
-    def luck(self) -> float:
-        """The standard error of the mean score, where that alone ranks a network."""
-        games, count = self.config.script.games, len(self.scores)
-        if games.can_win or games.score_unit or count < 2:
-            return 0.0
-        return float(self.scores.std(ddof=1) / count**0.5)
+    def per_death(self) -> float:
+        return float(self.episodes["score"].sum() / max(self.losses, 1))
 
     def as_json(self, step: int) -> dict[str, Any]:
-        whole = (self.scores == self.scores.round()).all()
-        scores, games = self.scores.astype(int) if whole else self.scores, self.config.script.games
+        scores, games = self.episodes["score"], self.config.script.games
+        scores = scores.astype(int) if (scores == scores.round()).all() else scores
         report = {"step": step, "games": len(scores), "mean": scores.mean().item()}
         report |= {"median": np.median(scores).item(), "min": scores.min().item()}
-        report |= {"max": scores.max().item(), "capped": int(self.capped.sum())}
+        report |= {"max": scores.max().item(), "reward": self.episodes["reward"].mean().item()}
+        report |= {name: int(self.episodes[name].sum()) for name in ("capped", "cut_off")}
         if games.score_unit:
             report |= {games.score_unit: scores.sum().item(), "deaths": self.losses}
-            report |= {"per_death": self.rank[1]}
+            report |= {"per_death": self.per_death}
         if games.can_win:
-            report |= {"wins": int(self.won.sum()), "losses": self.losses}
+            report |= {"wins": int(self.episodes["won"].sum()), "losses": self.losses}
         return report | {"scores": scores.tolist()}
 
     def as_text(self, step: int) -> str:
         report = self.as_json(step)
         name, value = self.config.script.headline(report)
-        endings = f"{self.losses:,} ended, {report['capped']:,} stopped at the cap"
-        if "wins" in report:
-            endings = "{wins:,} won, {losses:,} lost, {capped:,} ran out of steps".format(**report)
+        cut_off, won = report["cut_off"], report.get("wins")
+        counts = {"won": won, "ended" if won is None else "lost": self.losses}
+        counts |= {"ran out of time": report["capped"] - cut_off, "cut off at the cap": cut_off}
+        endings = ", ".join(f"{count:,} {how}" for how, count in counts.items() if count)
         return (
             f"{figure(value)} {name}".replace(" %", "%")
             + f"\n{report['games']:,} games by the network of decision {step:,}: {endings}\n"
             + f"Score: mean {figure(report['mean'])}, "
-            + "median {median:,g}, from {min:,g} to {max:,g}".format(**report)
+            + "median {median:,g}, from {min:,g} to {max:,g}. ".format(**report)
+            + f"Sum of the rewards: mean {figure(report['reward'])}"
         )
 
 
@@ -84,9 +85,9 @@ class Player(NamedTuple):
     def load(cls, network: SavedNetwork, script: Script) -> Player:
         """This is where TensorFlow is loaded."""
         sight = Sight(network.metadata.settings, network.eyes)
-        from brain.backend.q_function import QFunction
+        from brain.building import load_q_function
 
-        return cls(sight, QFunction.load(network, script.network))
+        return cls(sight, load_q_function(network, script.network))
 
 
 def random_player(config: RunConfig, seed: int = 0) -> Player:
@@ -102,30 +103,54 @@ def evaluate(
     max_steps: float = np.inf,
     max_score: float = np.inf,
     after_step: Callable[[float], None] = lambda share_done: None,
+    budget: float = np.inf,
 ) -> Results:
-    actor = Actor(player.q_function, config.settings)
-    blank = np.zeros((count, 1), np.uint8)
-    playing, steps = np.arange(count), 0
-    results = Results(config, np.zeros(count), np.zeros(count, bool), np.zeros(count, bool))
-    with contextlib.closing(config.make_games(count, seed)) as games:
+    """A costly game's episodes take turns in a few environments.
+
+    None of those begins after `budget` decisions. All that have begun are played out, since to
+    count only those that end early would favour the short ones.
+    """
+    width = count
+    if config.script.games.is_costly:
+        affordable = budget / max_steps if budget < math.inf else count
+        width = min(count, MOST_AT_ONCE, max(2, int(affordable)))
+    actor, episodes = Actor(player.q_function, config.settings), np.zeros(count, EPISODE)
+    playing, begun = np.arange(width), width
+    with contextlib.closing(config.make_games(width, seed)) as games:
 
         def look() -> np.ndarray:
-            return player.sight.pack(games.observe(), games.n) if player.looks else blank[: games.n]
+            if player.looks:
+                return player.sight.pack(games.frames(), games.n)
+            return np.zeros((games.n, 1), np.uint8)
 
-        actor.begin(look())
+        actor.begin(seen := look())
         while True:
-            outcome = games.step(actor.choose())
-            steps += 1
-            at_limit = outcome.truncated | (outcome.score >= max_score) | (steps >= max_steps)
-            results.scores[playing], results.won[playing] = outcome.score, outcome.won
-            results.capped[playing] = at_limit & ~outcome.terminal
+            actor.legal = games.legal()
+            outcome, now = games.step(actor.best_actions()), episodes[playing]
+            now["score"], now["won"] = outcome.score, outcome.won
+            now["reward"] += outcome.reward
+            now["decisions"] += 1
+            ended = outcome.terminal | outcome.truncated
+            now["cut_off"] = ~ended & (
+                (now["score"] >= max_score) | (now["decisions"] >= max_steps)
+            )
+            now["capped"] = now["cut_off"] | (outcome.truncated & ~outcome.terminal)
+            episodes[playing] = now
 
-            goes_on = ~(at_limit | outcome.terminal)
-            if not goes_on.any():
-                return results
-            if not goes_on.all():
-                games.keep(goes_on)
-                actor.keep(goes_on)
-                playing = playing[goes_on]
-            actor.see(look())
-            after_step(max(1 - games.n / count, steps / max_steps, outcome.score.max() / max_score))
+            again = over = ended | now["cut_off"]
+            if over.any():
+                more = count - begun if episodes["decisions"].sum() < budget else 0
+                again = over & (over.cumsum() <= more)
+                playing[again], begun = begun + np.arange(again.sum()), begun + again.sum()
+                if not (stays := again | ~over).any():
+                    return Results(config, episodes[:begun])
+                games.reset(again)
+                games.keep(stays)
+                actor.keep(stays)
+                playing, again, seen = playing[stays], again[stays], seen[stays]
+            before, seen = seen, look()
+            actor.see(seen, new_game=again)
+            is_same = (before == seen).all(axis=1) & ~again & player.looks
+            episodes["same_frames"][playing] = (episodes["same_frames"][playing] + 1) * is_same
+            on_the_way = np.maximum(now["decisions"] / max_steps, now["score"] / max_score)
+            after_step(min(1, (begun - games.n + on_the_way.sum()) / count))

@@ -14,11 +14,12 @@ import h5py
 import numpy as np
 
 from brain import UserError
-from brain.backend import structure
-from brain.backend.q_function import QFunction
+from brain.building import build_model
+from brain.checkpoint import structure
 from brain.checkpoint.files import replace_file
 from brain.checkpoint.metadata import Metadata
 from brain.checkpoint.saved_network import FAULTS, SavedNetwork
+from brain.q_function import QFunction
 from runner.config import RunConfig
 
 LABEL = "brain_dqn.npz"
@@ -47,7 +48,7 @@ def read(path: Path, config: RunConfig) -> SavedNetwork:
     try:
         label, their_steps = _label_and_steps(path)
         network = SavedNetwork.from_file(io.BytesIO(label)) if label else SavedNetwork(expected, [])
-        model = QFunction(network.metadata, script.network).model
+        model = build_model(network.metadata, script.network)
         ours = _outline(structure.describe(model))
         if their_steps and _outline(their_steps)[: len(ours)] != ours:
             raise ValueError("other layers")
@@ -61,7 +62,8 @@ def read(path: Path, config: RunConfig) -> SavedNetwork:
             f"{path} is damaged, or holds another network than this run's settings describe. "
             "Use the same game, recipe and settings as the run that exported it."
         ) from error
-    return network._replace(weights=model.get_weights())
+    loaded = network._replace(weights=model.get_weights())
+    return SavedNetwork.from_file(io.BytesIO(loaded.to_bytes()))  # with all its checks
 
 
 def _label_and_steps(path: Path) -> tuple[bytes, structure.Structure]:

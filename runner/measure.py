@@ -1,7 +1,9 @@
 """What a run's curve shows: a column of metrics.csv, as the run's measure.json describes it."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 from pydantic import BaseModel, ValidationError, field_validator
 
 from brain import UserError
@@ -10,6 +12,7 @@ from brain.checkpoint.files import replace_file
 TITLES = {
     "eval_wins": "share won in evaluation",
     "eval_score": "score in evaluation",
+    "eval_reward": "rewards in evaluation",
     "train_score": "score in training",
     "loss": "loss",
     "mean_q": "mean Q",
@@ -37,7 +40,7 @@ class Measure(BaseModel):
 
     @classmethod
     def of_run(cls, folder: Path) -> Measure | None:
-        """Older runs have none, and neither has a loop of one's own."""
+        """A loop of one's own has none."""
         file = folder / "measure.json"
         try:
             return cls.model_validate_json(file.read_bytes()) if file.exists() else None
@@ -48,6 +51,11 @@ class Measure(BaseModel):
 
     def write(self, folder: Path) -> None:
         replace_file(folder / "measure.json", self.model_dump_json().encode())
+
+    def cut_off(self, metrics: Mapping[str, np.ndarray]) -> np.ndarray:
+        """Which rows' figures are too low, because episodes were stopped before their end."""
+        share = metrics["eval_cut_off"] * self.column.startswith("eval")
+        return share == 1 if self.log else share > 0  # a score per death needs only one death
 
     @property
     def title(self) -> str:

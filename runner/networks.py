@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from brain import Settings, UserError
+from brain.checkpoint.own_folder import portable_name, short_digest
 from brain.checkpoint.run_folder import RunFolder
 from brain.checkpoint.saved_network import SavedNetwork
 from brain.settings import validated
@@ -18,7 +19,44 @@ def usual_folder(script: Script, asked: Mapping[str, Any]) -> Path:
     """Where a run with these flags goes when there is no --dir."""
     options = script.games.Options
     flags = {name: value for name, value in asked.items() if name in options.FLAGS}
-    return script.default_folder(validated(options, flags))
+    folder, file = script.default_folder(validated(options, flags)), script.notes().get("file")
+    return _folder_of_file(folder, file, script.game_digest) if file else folder
+
+
+def _folder_of_file(usual: Path, file: str, digest: str = "") -> Path:
+    """Another game in a file of the same name gets another folder. A moved game keeps its own."""
+    other = usual.with_name(f"{usual.name}-{short_digest(file)}")
+    notes = run.notes if (run := RunFolder(usual).metadata()) else {}
+    is_its_own = notes.get("file", file) == file or notes.get("digest") == digest
+    return usual if is_its_own and not other.exists() else other
+
+
+def remembered_flags(
+    game: str, folder: str | None, fresh: bool, typed: dict[str, str]
+) -> dict[str, str]:
+    """--keys and its kin: those that were typed, over those that the game's run remembers."""
+    from game.outside.games import file_in, title_of
+
+    run, path = RunFolder(folder or Path("saved_networks", title_of(game))), file_in(game)[0]
+    if path and not folder:
+        own = _folder_of_file(run.path, portable_name(path))
+        run = RunFolder(own) if own.exists() else run
+    about = (
+        run.network().metadata
+        if run.is_one_network()
+        else None
+        if fresh and typed
+        else run.metadata()
+    )
+    noted = (
+        about.notes.get("flags") if about and about.notes.get("game") == title_of(game) else None
+    )
+    known = (
+        {k: str(v) for k, v in noted.items() if k in ("keys", "score", "over", "actions")}
+        if isinstance(noted, dict)
+        else {}
+    )
+    return known | typed
 
 
 @dataclass(frozen=True)
@@ -41,7 +79,7 @@ class Choice:
         if self.folder:
             return RunFolder(self.folder)
         own = usual_folder(self.script, self.asked)
-        return RunFolder(own if own.exists() else self.script.default_folder())
+        return RunFolder(own if own.exists() or self.script.game else self.script.default_folder())
 
     def read(self) -> SavedNetwork:
         run = self.run_folder()
@@ -63,12 +101,7 @@ class Choice:
                     f"{name} is a setting of training, and a saved network keeps its own. "
                     "Here --set takes only the game's settings."
                 )
-        config = RunConfig.saved(self.script, network.metadata, self.asked).plain(
-            but=list(self.asked)
-        )
-        frame, _ = config.first_frame()
-        config.check_frame(frame, network.eyes)
-        return config
+        return RunConfig.to_play(self.script, network, self.asked)
 
     def open(self) -> tuple[SavedNetwork, RunConfig, Player]:
         """The network, its game, and a player that plays by it. This loads TensorFlow."""

@@ -9,16 +9,18 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import click
 import psutil
 
 from brain import DivergedError, UserError
-from brain.checkpoint.stopwatch import Stopwatch
+from brain.logs.stopwatch import Stopwatch
 from game.base import BaseGames
-from game.errors import RAISED_BY_THE_GAME, GameError
+from game.errors import GameError, ScriptNeedsFlagsError
 from runner.commands import compare, evaluate, export, look, play, plot, settings, train, watch
-from runner.commands.command import Call, Command
+from runner.commands.command import GAME_FLAGS, Call, Command
+from runner.networks import remembered_flags
 from runner.script import Script, typed_command
 from runner.ui import console
 
@@ -51,8 +53,6 @@ class CommandLine(abc.ABC):
         except click.ClickException as error:
             console.say(f"Error: {error.format_message()} See --help.")
         except (UserError, GameError, DivergedError, OSError) as error:
-            if RAISED_BY_THE_GAME in getattr(error, "__notes__", ()):
-                raise  # its author needs the traceback
             console.say(f"Error: {error}")
         return 2
 
@@ -77,28 +77,44 @@ class Program(Script, CommandLine):
             group.add_command(command.for_script(self))
         with console.messages() as messages:
             call = Call(self, messages, Stopwatch(seconds_gone))
-            status = group.main(
-                arguments, typed_command(), standalone_mode=False, obj=call, help_option_names=HELP
-            )
-        return status or 0
+            how: dict[str, Any] = {"standalone_mode": False, "help_option_names": HELP}
+            try:
+                return group.main(arguments, typed_command(), obj=call, **how) or 0
+            finally:
+                self.games.stand_by(0)
 
 
 @dataclass(frozen=True)
 class AnyGame(CommandLine):
-    """A command line whose program depends on --game."""
+    """A command line whose program depends on --game: `program_for(game, **its_flags)`."""
 
-    program_for: Callable[[str], Program]
+    program_for: Callable[..., Program]
 
     def _run(self, arguments: Sequence[str], seconds_gone: float) -> int:
         began = time.monotonic()
-        parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-        parser.add_argument("--game", nargs="?")
-        given, others = parser.parse_known_args(arguments)
-        if given.game:
-            program = self.program_for(given.game)
-        elif set(others) & set(HELP) or others[:1] == ["plot"]:
+        typed, others = _read_flags(arguments, "game", *GAME_FLAGS)
+        game, flags = typed.pop("game", ""), typed
+        if game:
+            flags = remembered_flags(
+                game, _read_flags(others, "dir")[0].get("dir"), "--fresh" in others, typed
+            )
+        if set(others) & set(HELP) or (others[:1] == ["plot"] and not game):
             program = Program("any game", type("Games", (BaseGames,), {"keys": {"space": 1}}))
+        elif game:
+            try:
+                program = self.program_for(game, **flags)
+            except ScriptNeedsFlagsError as found:
+                return look.suggest_flags(found, game, flags, is_look=others[:1] == ["look"])
         else:
             raise UserError("Name the game, as in --game CartPole-v1 or --game snake.py:Snake.")
-        program = dataclasses.replace(program, game_flags=("--game", given.game or ""))
+        program = dataclasses.replace(program, game=game, game_flags=flags)
         return program._run(others, seconds_gone + time.monotonic() - began)
+
+
+def _read_flags(arguments: Sequence[str], *names: str) -> tuple[dict[str, str], list[str]]:
+    """The values of those flags, and the other arguments."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    for name in names:
+        parser.add_argument(f"--{name}", nargs="?")
+    given, others = parser.parse_known_args(arguments)
+    return {name: value for name, value in vars(given).items() if value}, others

@@ -15,6 +15,9 @@ PLAIN: Values = {
     "average_rate": 1,
     "optimizer": "adam",
     "history_gain": 1,
+    "longest_hold": 1,
+    "rewards_ahead": 0,
+    "stretch_values": False,
     "rewind_share": 0,
     "caution": 1,
 }
@@ -30,7 +33,6 @@ TUTORIAL: Values = PLAIN | {
     "decay_updates": 0,
     "adam_epsilon": 1e-8,
     "scale_rewards": False,
-    "stretch_values": False,
     "eval_every": 5000,
     "eval_games": 10,
     "eval_steps": 500,

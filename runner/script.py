@@ -5,9 +5,11 @@ import shlex
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from brain.checkpoint.own_folder import portable_name
 from game.base import BaseGames, GameOptions
 from runner import recipes as history
 
@@ -46,7 +48,25 @@ class Script:
     headline: Callable[[Values], tuple[str, float]] = usual_headline  # of what `eval --json` gives
     network: Callable[[int], Any] | None = None  # as `BrainDQN` takes it
     prove: Callable[..., Proof | None] | None = None  # (config, player, meanwhile)
-    game_flags: tuple[str, ...] = ()  # what was typed to choose the game, if it had to be chosen
+    tuning: int = 0  # we raise it when we change a shipped script's settings: old runs keep theirs
+    game: str | None = None  # what was typed after --game, if the game had to be chosen
+    game_flags: Mapping[str, str] = field(default_factory=dict)  # such as --keys, by name
+
+    @cached_property
+    def game_digest(self) -> str:
+        return self.games.digest()
+
+    def notes(self) -> dict[str, Any]:
+        """What a run remembers of its game."""
+        notes = {"game": self.name, "tuning": self.tuning, "digest": self.game_digest}
+        if self.game and (file := self.games.source_file):
+            notes["file"] = portable_name(file)
+        return notes | {"actions": list(self.games.action_names), "flags": dict(self.game_flags)}
+
+    def game_words(self) -> list[str]:
+        """What to type to choose this game."""
+        flags = {"game": self.game, **self.game_flags} if self.game else {}
+        return [word for name, value in flags.items() for word in (f"--{name}", value)]
 
     @property
     def all_recipes(self) -> dict[str, Values]:
@@ -54,7 +74,7 @@ class Script:
 
     def settings_for(self, asked: Values) -> dict[str, Any]:
         """The script's settings for the version of the game that is asked for."""
-        values = {"repeat_action": self.games.repeats_action, **self.games.training_options}
+        values = {"repeat_action": self.games.repeats_action, **self.games.suggested_settings}
         values |= self.settings
         for flag, by_value in self.variants.items():
             values |= by_value.get(str(asked.get(flag)).lower(), {})
@@ -62,7 +82,7 @@ class Script:
 
     def typed(self, *arguments: object) -> str:
         """A command for this game, as its user would type it."""
-        return typed_command(*arguments, *self.game_flags)
+        return typed_command(*arguments, *self.game_words())
 
     def default_folder(self, options: GameOptions | None = None) -> Path:
         variant = options.variant() if options else ""

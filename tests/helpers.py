@@ -70,10 +70,9 @@ def whole_state(folder):
 
     newest = RunFolder(folder).checkpoints()[0]
     state = state_from_files(read_checkpoint(newest))
-    state["attached"].pop("brain.metrics", None)
     state["attached"].pop("logger", None)  # a stop brings an evaluation
-    logs = state["attached"].get("brain.logs", {"last": []})
-    logs["seconds"], logs["last"][1:2] = None, []
+    logs = state["brain"]["logs"]
+    logs["seconds"], logs["metrics"], logs["last"][1:2] = None, None, []
     reader = tf.train.load_checkpoint(str(newest))
     names = [name for name in reader.get_variable_to_shape_map() if name.startswith(KEPT)]
     assert {name.split("/")[0] for name in names} == set(KEPT)

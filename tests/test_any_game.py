@@ -88,7 +88,7 @@ def test_a_run_with_eyes_resumes_exactly_even_during_its_survey(caplog):
     caplog.set_level("INFO", "brain")
     with seeing("straight") as brain:
         play_screens(brain, 120)
-    assert (brain.learner.updates > 0, caplog.text.count("Background: ")) == (True, 1)
+    assert (brain.agent.updates > 0, caplog.text.count("Background: ")) == (True, 1)
     for steps in (10, 20, 50, 40):
         with seeing("stopped") as brain:
             play_screens(brain, steps)
@@ -103,7 +103,7 @@ def test_a_friend_sees_through_the_same_eyes():
     friend.setInitState(screen_at(7))
     frames = brain.sight.pack(screen_at(7), None)
     np.testing.assert_equal(friend.actor.stacks()[:, -1], frames)
-    assert brain.learner.online.goes_fast(friend.actor.stacks())
+    assert brain.agent.online.goes_fast(friend.actor.stacks())
     with pytest.raises(UserError, match="keep its size"):
         friend.setInitState(screen_at(7)[:40])
 
@@ -130,7 +130,7 @@ def test_a_network_of_ones_own_gets_one_plane():
 
     brain = seeing("run", network=network)
     play_screens(brain, 90)
-    assert (brain.settings.planes, brain.learner.updates > 0) == (1, True)
+    assert (brain.settings.planes, brain.agent.updates > 0) == (1, True)
 
 
 def test_a_students_game_is_learned_and_every_command_works(capsys):
@@ -200,16 +200,23 @@ def test_a_mistake_is_one_line_and_leaves_no_folder(words, cause, capsys):
     assert not Path("saved_networks").exists()
 
 
-@pytest.mark.parametrize("error", [ZeroDivisionError, FileNotFoundError])
-def test_an_error_in_the_game_is_its_authors_to_see_and_the_run_is_saved(error):
-    write_game(
-        "        self.steps += 1",
-        f"        self.steps += 1\n        if self.steps > 320: raise {error.__name__}",
-    )
-    with pytest.raises(error) as raised:
-        command(ANY_GAME, *GAME, *QUICK, "--dir=run", "--set=warmup=9999", "--set=eval_every=9999")
-    assert raised.traceback[-1].name == "frame_step"
-    assert newest_step("run") > 1200
+@pytest.mark.parametrize(
+    ("fault", "said"),
+    [
+        ("1 / 0", "ZeroDivisionError"),
+        ("open('gone')", "FileNotFoundError"),
+        ("os._exit(7)", "died"),
+    ],
+)
+def test_a_crash_shows_the_games_own_line_and_the_run_is_saved_and_goes_on(fault, said, capsys):
+    step = "        self.steps += 1"
+    write_game(step, f"{step}; import os\n        if self.steps > 320: {fault}")
+    flags = *GAME, *QUICK, "--dir=run", "--set=warmup=9999", "--set=eval_every=9999"
+    assert command(ANY_GAME, *flags) == 2
+    err = capsys.readouterr().err
+    assert (said in err, fault in err or said == "died", "guest" in err) == (True, True, False)
+    assert (saved := newest_step("run")) > 1200
+    assert command(ANY_GAME, *flags, f"--steps={saved + 8}") == 0
 
 
 def test_atari_trains_and_resumes_exactly(capsys):

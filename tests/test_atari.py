@@ -50,7 +50,7 @@ def test_the_protocols_numbers_are_gymnasiums():
     games = load_games("ALE/Pong-v5")(1, 0)
     theirs = gymnasium.spec("ALE/Pong-v5").kwargs
     games.step([0])
-    ale = games.envs[0].ale
+    ale = games.links[0].env.ale
     assert games.options.sticky == theirs["repeat_action_probability"]
     assert ale.getEpisodeFrameNumber() == theirs["frameskip"]
     assert ale.getInt("max_num_frames_per_episode") == theirs["max_num_frames_per_episode"]
@@ -59,13 +59,13 @@ def test_the_protocols_numbers_are_gymnasiums():
 
 def test_the_joystick_sticks_frame_by_frame():
     games, moves = load_games("ALE/Pong-v5")(1, 0), []
-    real = games.envs[0].ale
+    real = games.links[0].env.ale
 
     class Spy:
         def __getattr__(self, name):
             return (lambda code: moves.append(code) or 0) if name == "act" else getattr(real, name)
 
-    games.envs[0].ale = Spy()
+    games.links[0].env.ale = Spy()
     for step in range(4000):
         games.step([2 + step % 2])
     wanted = np.tile([3, 4], 2000)[:, None]  # the emulator's codes for right and left
@@ -76,7 +76,7 @@ def test_the_joystick_sticks_frame_by_frame():
 @pytest.mark.parametrize("name", ["Pong", "MsPacman", "Breakout"])
 def test_a_restored_game_goes_on_alike_and_its_state_is_plain_data(name):
     Games = load_games(f"ALE/{name}-v5")
-    first, second = (Games(2, seed, **Games.training_options) for seed in (1, 2))
+    first, second = (Games(2, seed, **Games.suggested_settings) for seed in (1, 2))
     for seed in range(12):
         state = {
             env: {
@@ -93,10 +93,10 @@ def test_a_restored_game_goes_on_alike_and_its_state_is_plain_data(name):
     assert (first.frames()[0] != first.frames()[1]).any()
 
 
-def test_training_options_change_what_is_learned_but_not_the_game_or_its_score():
+def test_suggested_settings_change_what_is_learned_but_not_the_game_or_its_score():
     Games = load_games("ALE/MsPacman-v5")
-    assert set(Games.training_options) == set(Games.Options.TRAINING_ONLY)
-    plain, training, lives = Games(1, 0), Games(1, 0, **Games.training_options), 0
+    assert set(Games.suggested_settings) == set(Games.Options.TRAINING_ONLY)
+    plain, training, lives = Games(1, 0), Games(1, 0, **Games.suggested_settings), 0
     for action in random_actions(plain, 1500):
         raw, learned = plain.step(action), training.step(action)
         assert (learned.reward, learned.score) == (pytest.approx(raw.reward**0.5), raw.score)

@@ -15,15 +15,16 @@ from helpers import (
     fingerprint,
     newest_step,
     numbered_frame,
+    numbers_in,
     play,
     whole_state,
 )
 
-from brain import BrainDQN, DivergedError, Settings, UserError
+from brain import BrainDQN, DivergedError, Settings, UserError, loss
 from brain.backend import tensorflow as backend
 from brain.backend.tensorflow import keras
-from brain.checkpoint.logs import read_metrics
-from brain.checkpoint.tables import read_rows
+from brain.logs.run_logs import read_metrics
+from brain.logs.tables import read_rows
 from game import flappy_bird, preprocess
 
 
@@ -45,7 +46,7 @@ def test_the_originals_loop_runs_and_the_model_gives_the_q_values():
         action = brain.getAction()
         screen, reward, terminal = flappy.frame_step(action)
         brain.setPerception(preprocess(screen), action, reward, terminal)
-    assert (brain.timeStep, brain.learner.updates) == (39, 4)
+    assert (brain.timeStep, brain.agent.updates) == (39, 4)
 
     frame = preprocess(screen)
     brain.setInitState(frame)
@@ -75,7 +76,7 @@ def test_one_game_and_many_store_the_same_transitions():
         outcome = games.step(action.argmax(1))
         games.reset(outcome.terminal)
         many.setPerception(games.frames(), action, outcome.reward, outcome.terminal)
-    ours, theirs = one.replay, many.replay
+    ours, theirs = one.agent.replay, many.agent.replay
     assert ours.records["terminal"].sum() >= 3
     np.testing.assert_array_equal(ours.ring.frames, theirs.ring.frames)
     for name in ours.records.dtype.names:
@@ -87,17 +88,19 @@ def test_what_was_really_played_is_stored_and_a_fresh_start_truncates():
     other = brain.getAction()[::-1]
     brain.setPerception(numbered_frame(1), other, 1, False)
     brain.setInitState(numbered_frame(2))
-    first, second = brain.replay.records[:2, 0]
+    first, second = brain.agent.replay.records[:2, 0]
     assert (first["action"], first["greedy"], second["truncated"]) == (other.argmax(), False, True)
 
 
 def test_periods_that_do_not_divide_each_other():
-    brain = tiny(games=3, update_every=7, warmup=10, save_updates=5, keep_checkpoints=2)
+    brain = tiny(games=3, update_every=7, warmup=10, keep_checkpoints=2)
     frames = np.stack([numbered_frame(n) for n in range(3)])
     brain.setInitState(frames)
-    for _ in range(50):
+    for step in range(50):
         brain.setPerception(frames, brain.getAction(), 0, False)
-    assert brain.learner.updates == (150 - 10) // 7
+        if step % 12 == 11:
+            brain.save()
+    assert brain.agent.updates == (150 - 10) // 7
     assert [folder.name for folder in brain.checkpointer.folder.checkpoints()] == [
         "000004",
         "000003",
@@ -200,7 +203,7 @@ def test_a_diverging_loss_stops_and_replaces_no_checkpoint():
 
 
 def test_mistakes_in_the_loop_say_what_to_do_and_change_nothing():
-    brain, frame = tiny(), numbered_frame(1)
+    brain, frame = tiny(eyes="off"), numbered_frame(1)
     for call in (brain.getAction, lambda: brain.setPerception(frame, [1, 0], 0, False)):
         with pytest.raises(RuntimeError, match="setInitState"):
             call()
@@ -210,8 +213,6 @@ def test_mistakes_in_the_loop_say_what_to_do_and_change_nothing():
         brain.trainQNetwork()
     for arguments, message in [
         ((np.zeros((288, 512, 3), np.uint8), [1, 0], 0, False), r"\(288, 512, 3\).*eyes"),
-        ((128 * frame, [1, 0], 0, False), "from 0 to 128.*eyes"),
-        ((0.5 * frame, [1, 0], 0, False), "A frame must"),
         ((None, [1, 0], 0, False), "A frame must"),
         ((frame, 2, 0, False), "from 0 to 1"),
         ((frame, -1, 0, False), "from 0 to 1"),
@@ -249,7 +250,7 @@ def test_constant_frames_are_reported_and_not_trained_on(caplog):
     for _ in range(260):
         brain.setPerception(white, brain.getAction(), 0, False)
     assert caplog.text.count("constant") == 1
-    assert brain.learner.updates == 0
+    assert brain.agent.updates == 0
 
 
 @pytest.mark.parametrize("epsilon", [0, 0.1, 0.6])
@@ -285,7 +286,7 @@ def test_each_script_that_names_no_folder_has_its_own(monkeypatch):
         steps_of("player.py", 0, learn=False)
 
 
-@pytest.mark.parametrize("state", [{"a": object()}, {"a": [np.zeros(2)]}, {1: 2}, {"a/b": 1}, 7])
+@pytest.mark.parametrize("state", [{"a": object()}, {"a": [np.zeros(2)]}, {1: np.zeros(2)}, 7])
 def test_a_part_that_cannot_be_saved_is_refused_at_once(state):
     with pytest.raises(UserError, match="'mine' cannot be saved"):
         tiny().attach("mine", SimpleNamespace(export_state=lambda: state))
@@ -330,7 +331,7 @@ def test_a_gpu_computes_in_full_and_can_be_passed_over_at_any_time(monkeypatch):
     backend.choose_device("cpu")
     with started() as brain:
         play(brain, 60)
-    assert (brain.device, brain.learner.updates > 0) == ("CPU", True)
+    assert (brain.device, brain.agent.updates > 0) == ("CPU", True)
 
 
 def test_a_part_that_fails_with_an_oserror_costs_no_training(caplog):
@@ -345,3 +346,71 @@ def test_a_part_that_fails_with_an_oserror_costs_no_training(caplog):
         play(brain, 5)
         Path("level.txt").unlink()
     assert ("saved without it" in caplog.text, BrainDQN(2).timeStep) == (True, 5)
+
+
+def test_an_attached_part_comes_back_just_as_it_was():
+    state = {"z": [(1, 2)], "m": np.ones(1), "a": {(0, 1): {3}, 2: None}, "b": {"c/d": 1}}
+    state["number"], restored = np.float32(0.1), []
+    part = SimpleNamespace(export_state=lambda: state, restore_state=restored.append)
+    with started() as brain:
+        brain.attach("mine", part)
+    tiny().attach("mine", part)
+    assert repr(restored) == repr([state])
+
+
+def test_a_key_that_a_part_has_gained_keeps_its_present_value(caplog):
+    with started() as brain:
+        brain.attach("mine", SimpleNamespace(export_state=lambda: {"x": 1}))
+    seen = []
+    later = SimpleNamespace(
+        export_state=lambda: {"x": 0, "lives": 3},
+        restore_state=lambda state: seen.append((state["x"], state["lives"])),
+    )
+    tiny().attach("mine", later)
+    assert (seen, "without 'lives'" in caplog.text) == ([(1, 3)], True)
+
+
+def test_a_grey_screen_that_began_in_black_and_white_gets_eyes_or_is_still_seen(caplog):
+    grey = np.where(numbered_frame(5), 255, 90).astype(np.uint8)
+    early, late = started("early", survey=20), started("late")
+    play(early, 3)
+    play(late, 60)
+    for brain in (early, late):
+        brain.setPerception(grey, 0, 0, False)
+    assert (early.settings.eyes, late.settings.eyes) == ("on", "off")
+    assert (numbers_in(late.actor.stacks())[0][-1], "commonest" in caplog.text) == (5, True)
+
+
+def test_no_illegal_move_is_played_at_random_or_greedily_and_a_resume_is_exact():
+    def play_legally(folder, steps):
+        config = TINY_BRAIN | {"epsilon_decisions": 100, "longest_hold": 4}
+        with BrainDQN(4, directory=folder, config=config, seed=0) as brain:
+            if not brain.resumed:
+                brain.setInitState(numbered_frame(0))
+            for step in range(brain.timeStep, steps):
+                legal = np.roll([1, 1, 0, 0], step)
+                action = brain.getAction(legal=legal)
+                assert action @ legal == 1
+                brain.setPerception(numbered_frame(step), action, action[0], step % 7 == 0)
+        return brain
+
+    brain = play_legally("straight", 200)
+    play_legally("stopped", 90), play_legally("stopped", 200)
+    np.testing.assert_equal(whole_state("stopped"), whole_state("straight"))
+    for mask, message in (([0, 0, 0, 0], "No action is legal"), ([2, 3], "one truth value")):
+        with pytest.raises(UserError, match=message):
+            brain.getAction(legal=mask)
+
+
+def test_eager_agrees_with_the_fast_way_and_shows_numbers_in_the_loss(monkeypatch):
+    real, seen = loss.q_learning_loss, []
+    with started("fast", optimizer="adam") as fast:
+        play(fast, 120)
+    monkeypatch.setattr(
+        loss, "q_learning_loss", lambda q, *a: seen.append(q.numpy()) or real(q, *a)
+    )
+    with started("eager", optimizer="adam", eager=True) as eager:
+        play(eager, 120)
+    assert len(seen) == eager.agent.updates == 10
+    for ours, theirs in zip(eager.model.get_weights(), fast.model.get_weights(), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=2e-5)

@@ -27,18 +27,18 @@ from helpers import (
     whole_state,
 )
 
-import AnyGameDQN
-from brain.backend.sight import Sight
-from brain.checkpoint.logs import read_metrics
 from brain.checkpoint.run_folder import RunFolder
-from brain.checkpoint.stopwatch import Stopwatch
-from brain.checkpoint.tables import read_rows
+from brain.eyes.sight import Sight
+from brain.logs.run_logs import read_metrics
+from brain.logs.stopwatch import Stopwatch
 from brain.network import build_network
 from runner import recipes
-from runner.config import RunConfig, asked_for
-from runner.evaluation import Player, Results, evaluate, figure, random_player
+from runner.asking import asked_for
+from runner.config import RunConfig
+from runner.evaluation import EPISODE, Player, Results, evaluate, figure, random_player
 from runner.script import typed_command
 from runner.training.envs import TrainingEnvs
+from runner.training.grades import Grade
 
 
 def test_eval_reports_as_json_and_writes_nothing(trained, capsys):
@@ -75,8 +75,9 @@ def test_evaluation_tells_wins_losses_and_caps_apart():
         outcome(".P.") == outcome("P..", max_steps=1) == outcome("P..", max_score=2) == [0, 0, 2, 2]
     )
     for scores, capped in (([10, 20], [True, True]), ([40, 10, 10], [True, False, False])):
-        never = np.zeros(len(scores), bool)
-        results = Results(RunConfig.new(FLAPPY, {}), np.array(scores), never, np.array(capped))
+        episodes = np.zeros(len(scores), EPISODE)
+        episodes["score"], episodes["capped"] = scores, capped
+        results = Results(RunConfig.new(FLAPPY, {}), episodes)
         assert FLAPPY.headline(results.as_json(0)) == ("pipes per death", 30)
 
 
@@ -88,30 +89,24 @@ def test_evaluation_changes_nothing_in_training():
         )
     often, never = whole_state("often"), whole_state("never")
     del (
-        often["attached"]["brain.logs"]["last"],
-        never["attached"]["brain.logs"]["last"],
+        often["brain"]["logs"]["last"],
+        never["brain"]["logs"]["last"],
     )  # its score
     np.testing.assert_equal(often, never)
 
 
-def test_the_best_network_is_the_newest_of_the_highest_ranked(trained):
-    rows = [row for row in read_rows(trained[1] / "metrics.csv") if row["step"] in (120, 240, 280)]
-    best = max(
-        rows, key=lambda row: (np.nan_to_num(row["eval_wins"]), row["eval_score"], row["step"])
-    )
-    assert RunFolder(trained[1] / "best").network().metadata.step == best["step"]
-
-
 def scoring(monkeypatch, *scores, luck=0):
-    """Each evaluation gives the next of these scores. A command's first is of random play."""
-    ranks = (SimpleNamespace(rank=(0, score), losses=1, luck=luck) for score in scores)
-    monkeypatch.setattr("runner.evaluation.evaluate", lambda *_, **__: next(ranks))
-    monkeypatch.setattr("runner.training.best.BestNetwork.glance", lambda *_: (0, 99))
+    """Each whole evaluation gives the next of these scores."""
+    grades = (Grade((0, score, score), (0, luck, luck)) for score in scores)
+    monkeypatch.setattr("runner.training.best.BestNetwork._play", lambda *_: next(grades))
+    for other, score in (("glance", 99), ("random_play", 0)):
+        known = Grade((0, score, score))
+        monkeypatch.setattr(f"runner.training.best.BestNetwork.{other}", lambda *_, g=known: g)
 
 
 @pytest.mark.parametrize(("last_score", "chosen"), [(4, 120), (5, 200), (6, 200)])
 def test_the_last_network_of_a_run_competes_with_the_best(last_score, chosen, monkeypatch, capsys):
-    scoring(monkeypatch, 0, 5, last_score, 0, 0)
+    scoring(monkeypatch, 5, last_score)
     for _ in ("trained", "found to be finished"):
         assert command(FLAPPY, "--dir", "run", *TINY, "--steps", 200) == 0
         assert f"makes about {max(5, last_score):.1f} pipes per death" in capsys.readouterr().err
@@ -129,23 +124,16 @@ def test_the_last_network_of_a_run_competes_with_the_best(last_score, chosen, mo
 
 
 def test_a_newer_network_within_luck_of_the_record_is_kept_and_the_bar_stays(monkeypatch):
-    scoring(monkeypatch, 0, 10, 8, 0, 6, luck=3)
+    scoring(monkeypatch, 10, 8, 6, luck=1.5)
     for steps in (240, 360):
         FLAPPY.run("--dir=run", *TINY, f"--steps={steps}")
         best = RunFolder("run").network().metadata
         assert (best.step, best.rank[1]) == (240, 8)
 
 
-@pytest.mark.parametrize(("name", "luck"), [("flappy", 0), ("pacman", 0), ("CartPole-v1", 1)])
-def test_luck_counts_where_the_mean_score_ranks(name, luck):
-    program = PROGRAMS.get(name) or AnyGameDQN.program_for(name)
-    no = np.zeros(2, bool)
-    assert Results(RunConfig.new(program, {}), np.array([3, 5]), no, no).luck == pytest.approx(luck)
-
-
 @pytest.mark.parametrize(("old_again", "chosen"), [(1, 240), (3, 120)])
 def test_only_scores_of_the_same_test_compete(old_again, chosen, monkeypatch):
-    scoring(monkeypatch, 0, 50, 0, old_again, 2)
+    scoring(monkeypatch, 50, old_again, 2)
     FLAPPY.run("--dir=run", *TINY, "--steps=120")
     FLAPPY.run("--dir=run", "--set=eval_steps=2", "--steps=240")
     best = RunFolder("run").network().metadata
@@ -255,7 +243,7 @@ def test_any_letter_can_be_printed_to_a_pipe(trained, monkeypatch):
 def test_time_asleep_does_not_count(monkeypatch):
     clocks = SimpleNamespace(wall=0.0, work=0.0)
     fake = SimpleNamespace(monotonic=lambda: clocks.wall, process_time=lambda: clocks.work)
-    monkeypatch.setattr("brain.checkpoint.stopwatch.time", fake)
+    monkeypatch.setattr("brain.logs.stopwatch.time", fake)
     stopwatch, readings = Stopwatch(1), []
     for wall, work in ((1, 0), (60, 30), (3600, 0.5)):  # a wait, long work, and sleep
         clocks.wall, clocks.work = clocks.wall + wall, clocks.work + work
@@ -353,7 +341,9 @@ def test_a_missing_gpu_is_a_mistake(monkeypatch):
 
 
 def test_keras_loads_no_plotting_library_and_leaves_it_to_be_imported():
-    code = "import sys, brain.dqn; assert 'matplotlib' not in sys.modules; import matplotlib.pyplot"
+    code = (
+        "import sys, brain.brain; assert 'matplotlib' not in sys.modules; import matplotlib.pyplot"
+    )
     done = finish(start("-c", code))
     assert done.returncode == 0, done.stderr
 
@@ -498,5 +488,5 @@ def test_a_users_own_game_gets_the_whole_command_line():
         assert command(program, *words.split()) == 0
     assert newest_step("saved_networks/catch") == 1200
     config = RunConfig.new(program, {})
-    chance = evaluate(config, random_player(config), 300, 0).scores.mean()
+    chance = evaluate(config, random_player(config), 300, 0).episodes["score"].mean()
     assert chance == pytest.approx(0.1, abs=0.05)

@@ -26,10 +26,11 @@ from helpers import (
     whole_state,
 )
 
-from brain.checkpoint.logs import read_metrics
 from brain.checkpoint.metadata import FORMAT, Metadata
 from brain.checkpoint.run_folder import RunFolder
 from brain.checkpoint.saved_network import DamagedError, SavedNetwork
+from brain.logs.run_logs import read_metrics
+from runner.training.grades import Grade
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 ALWAYS_SAVING = "--set=save_seconds=0.0001"
@@ -64,8 +65,11 @@ def assert_same_run(ours, theirs):
     np.testing.assert_equal(*logs)
     assert Path(ours, "episodes.csv").read_text() == Path(theirs, "episodes.csv").read_text()
     # Each stop gave one more network the chance to be the best.
-    stopped, unbroken = (RunFolder(folder).network().metadata.rank for folder in (ours, theirs))
-    assert stopped >= unbroken
+    stopped, unbroken = (
+        Grade.from_json(RunFolder(folder).network().metadata.notes["evaluation"]["record"])
+        for folder in (ours, theirs)
+    )
+    assert stopped.beside(unbroken) >= 0
 
 
 def assert_goes_on_exactly(game):
@@ -357,7 +361,7 @@ def refusing(method, held):
 def test_files_that_other_programs_hold_open_stop_nothing_and_lose_nothing(game, run, monkeypatch):
     names = "metrics.csv", "episodes.csv", "best/network.npz", "checkpoints/000001/network.npz"
     with held_open(*(run / name for name in names)), monkeypatch.context() as patch:
-        patch.setattr("runner.evaluation.Results.rank", (1, 999))
+        patch.setattr("runner.training.best.BestNetwork._play", lambda *_: Grade((1, 999, 999)))
         assert train(game, "--steps", 300) == 0
         assert (newest_step(run), RunFolder(run).network().metadata.step) == (300, 300)
     with held_open(run / "metrics.csv", run / "episodes.csv"):

@@ -5,10 +5,10 @@ import pytest
 
 from brain import Settings
 from brain.backend.fast_path import FastPath
-from brain.backend.q_function import QFunction
 from brain.backend.tensorflow import keras, tf
 from brain.backend.tiles import cut, repeat_enough
-from brain.checkpoint.metadata import Metadata
+from brain.network import build_network
+from brain.q_function import QFunction
 
 
 def model_for(channels, side=80, filters=3):
@@ -70,7 +70,7 @@ def test_other_frames_have_no_fast_path():
 
 
 def test_batches_of_all_sizes_reach_tensorflow_in_only_a_few(monkeypatch):
-    function, sizes = QFunction(Metadata(actions=2, settings=Settings())), set()
+    function, sizes = QFunction(build_network(2, Settings()), Settings()), set()
     stacks = packed(np.random.default_rng(0).random((64, 4, 80, 80)) < 0.002)
     expected, call = function(stacks), FastPath.__call__
     monkeypatch.setattr(FastPath, "__call__", lambda *a: sizes.add(len(a[1])) or call(*a))

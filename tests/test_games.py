@@ -150,7 +150,7 @@ def test_action_numbers_and_foreign_states_are_checked(module, options):
 
 @pytest.mark.parametrize("name", ["FlappyBird-v0", "Pacman-v0"])
 def test_gymnasium_accepts_the_games(name):
-    env = make(f"game.gym:{name}", render_mode="rgb_array")
+    env = make(f"game.gym:BrainDQN/{name}", render_mode="rgb_array")
     check_env(env.unwrapped)
     env.reset(seed=0)
     assert env.render().shape == {"FlappyBird-v0": (512, 288, 3), "Pacman-v0": (264, 504, 3)}[name]

@@ -1,3 +1,4 @@
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,14 +8,14 @@ from helpers import TINY_BRAIN
 from brain import Settings, frames, loss, schedules, values
 from brain.backend import private
 from brain.backend.fast_path import FastPath
-from brain.backend.q_function import PlainPath, QFunction
 from brain.backend.tensorflow import keras, tf
+from brain.building import build_model
 from brain.checkpoint.metadata import Metadata
-from brain.learner import Learner
+from brain.dqn import Agent
 from brain.network import build_network
 from brain.optimizer import Optimizer, hidden_kernels, orthogonalized
-from brain.replay import Batch
-from brain.rewards import RewardScale
+from brain.q_function import PlainPath, QFunction
+from brain.replay import Batch, Decision
 from game import flappy_bird, pacman
 
 layers = keras.layers
@@ -24,17 +25,32 @@ def metadata(**settings):
     return Metadata(actions=2, settings=Settings(**TINY_BRAIN | settings))
 
 
+def agent_for(about):
+    return Agent(lambda: build_model(about), about.settings)
+
+
+def function_for(about, network=None):
+    return QFunction(build_model(about, network), about.settings)
+
+
+def update(agent, replay):
+    agent.replay = replay
+    agent.update()
+
+
 def batch_of(states, reward=1.0, discount=0.5):
     ones = np.ones(len(states), np.float32)
-    actions = np.zeros(len(states), np.int32)
-    return Batch(states, actions, reward * ones, discount * ones, states[::-1], ones, None, None)
+    actions, legal = np.zeros(len(states), np.int32), np.ones((len(states), 2), bool)
+    return Batch(
+        states, actions, reward * ones, discount * ones, states[::-1], legal, ones, None, None
+    )
 
 
 class OneBatch:
     """A replay that always gives the same batch, and keeps the errors that it is told."""
 
     def __init__(self, *arguments, **keywords):
-        self.batch, self.scale = batch_of(*arguments, **keywords), RewardScale(Settings())
+        self.batch, self.scale = batch_of(*arguments, **keywords), SimpleNamespace(unit=1)
 
     def sample(self, *_):
         return self.batch
@@ -43,10 +59,10 @@ class OneBatch:
         self.errors = errors
 
 
-def gradients_of(learner, stacks):
+def gradients_of(agent, stacks):
     found = []
-    learner.optimizer.step = lambda gradients, rate: found.extend(gradients)
-    learner.update(OneBatch(stacks))
+    agent.optimizer.step = lambda gradients, rate: found.extend(gradients)
+    update(agent, OneBatch(stacks))
     return found
 
 
@@ -77,6 +93,7 @@ def test_the_loss_worked_out_by_hand(choose_by, first_error):
             actions=tf.constant([1, 0]),
             rewards=tf.constant([1.0, -1]),
             discounts=tf.constant([0.5, 0]),
+            next_legal=tf.constant(True),
             weights=tf.constant([1, 0.5]),
         ),
     )
@@ -89,17 +106,17 @@ def test_the_loss_worked_out_by_hand(choose_by, first_error):
     [({}, 8), ({"double": True}, 4), ({"target_network": False}, 3)],
 )
 def test_which_network_chooses_and_values_the_next_action(settings, next_value):
-    learner = Learner(metadata(dueling=False, **settings))
-    for function, q_values in ((learner.online, [3, 1]), (learner.target, [4, 8])):
+    agent = agent_for(metadata(dueling=False, **settings))
+    for function, q_values in ((agent.online, [3, 1]), (agent.target, [4, 8])):
         zeros = [np.zeros_like(array) for array in function.model.get_weights()]
         function.set_weights([*zeros[:-1], np.array(q_values)])
     replay = OneBatch(stacks_of("noise"))
-    learner.update(replay)
+    update(agent, replay)
     assert replay.errors.tolist() == [1 + 0.5 * next_value - 3] * 6
 
 
 def test_a_dueling_head_adds_the_value_to_centred_advantages():
-    function = QFunction(metadata())
+    function = function_for(metadata())
     for weight in function.model.weights:
         biases = {(1,): [10], (2,): [3, 1]}
         weight.assign(biases.get(tuple(weight.shape), np.zeros(weight.shape)))
@@ -107,27 +124,27 @@ def test_a_dueling_head_adds_the_value_to_centred_advantages():
 
 
 def test_an_update_moves_only_the_online_network_and_the_others_follow_when_due():
-    learner = Learner(metadata(target_every=3, target_rate=1, average_rate=0.1, ramp_updates=0))
-    replay, start = OneBatch(stacks_of("flappy")), weights(learner.online)
-    assert (weights(learner.target) == start).all()
-    learner.updates, synced = 96, []
+    agent = agent_for(metadata(target_every=3, target_rate=1, average_rate=0.1, ramp_updates=0))
+    replay, start = OneBatch(stacks_of("flappy")), weights(agent.online)
+    assert (weights(agent.target) == start).all()
+    agent.updates, synced = 96, []
     for _ in range(8):
-        assert (weights(learner.average) == start).all()
-        learner.update(replay)
-        synced.append((weights(learner.target) == weights(learner.online)).all())
+        assert (weights(agent.average) == start).all()
+        update(agent, replay)
+        synced.append((weights(agent.target) == weights(agent.online)).all())
     assert synced == [False, False, True] * 2 + [False, False]
-    expected = start + (1 - 0.9**8) * (weights(learner.online) - start)
-    assert weights(learner.average) == pytest.approx(expected, abs=1e-6)
+    expected = start + (1 - 0.9**8) * (weights(agent.online) - start)
+    assert weights(agent.average) == pytest.approx(expected, abs=1e-6)
 
 
 def test_the_average_forgets_the_first_weights_at_once():
-    learner, replay = Learner(metadata(ramp_updates=0)), OneBatch(stacks_of("flappy"))
-    start = weights(learner.online)
+    agent, replay = agent_for(metadata(ramp_updates=0)), OneBatch(stacks_of("flappy"))
+    start = weights(agent.online)
     for updates in range(1, 41):
-        learner.update(replay)
+        update(agent, replay)
         if updates in (1, 8, 40):
-            lag = np.linalg.norm(weights(learner.average) - weights(learner.online))
-            assert lag < 0.2 * np.linalg.norm(start - weights(learner.online))
+            lag = np.linalg.norm(weights(agent.average) - weights(agent.online))
+            assert lag < 0.2 * np.linalg.norm(start - weights(agent.online))
 
 
 @pytest.mark.parametrize("actions", [1, 2, 16, 18])
@@ -140,11 +157,11 @@ def test_muon_gets_the_four_hidden_kernels_whatever_their_widths(actions, widths
 
 def test_the_optimizer_gives_muons_step_to_those_kernels_alone():
     """Adam's first step is the same size everywhere, and Muon's is not."""
-    learner = Learner(Metadata(actions=18, settings=Settings(widths=(4, 4, 4, 300), dueling=False)))
-    model, rng = learner.online.model, np.random.default_rng(0)
+    agent = agent_for(Metadata(actions=18, settings=Settings(widths=(4, 4, 4, 300), dueling=False)))
+    model, rng = agent.online.model, np.random.default_rng(0)
     before = model.get_weights()
     gradients = [rng.uniform(1, 2, each.shape).astype("float32") for each in before]
-    learner.optimizer.step(gradients, 0.1)
+    agent.optimizer.step(gradients, 0.1)
     by_adam = [
         np.allclose(a - b, 0.1, atol=1e-4) for a, b in zip(before, model.get_weights(), strict=True)
     ]
@@ -187,7 +204,9 @@ def test_muons_step_stays_small_as_a_dead_layers_momentum_fades():
 @pytest.mark.parametrize("epsilon", [0, 0.2, 1])
 def test_held_random_actions_keep_to_epsilon(epsilon):
     steps = range(0, 128 * 500, 500)
-    drawn = np.array([schedules.random_actions(0, step, epsilon, 500, 9, 64) for step in steps])
+    drawn = np.array(
+        [schedules.random_actions(0, step, epsilon, (500, 9), None, 64) for step in steps]
+    )
     assert (drawn >= 0).mean() == pytest.approx(epsilon, rel=0.1)
     held_throughout = (drawn[:64] == drawn[0]).all(axis=0) & (drawn[0] >= 0)
     assert held_throughout.mean() == pytest.approx(epsilon / 4, rel=0.4)
@@ -201,18 +220,16 @@ def test_schedules():
 
 @pytest.mark.parametrize("kind", ["flappy", "pacman", "noise"])
 def test_the_fast_path_has_the_plain_values_and_gradients(kind, monkeypatch):
-    fast, plain = (Learner(metadata(fast_path=on, initial_bias=0.1)) for on in (True, False))
+    fast, plain = (agent_for(metadata(eager=not on, initial_bias=0.1)) for on in (True, False))
     stacks = stacks_of(kind)
     assert (fast.online.goes_fast(stacks), plain.online.goes_fast(stacks)) == (
         kind != "noise",
         False,
     )
-    monkeypatch.setattr(
-        "brain.backend.q_function.repeat_enough", lambda _: True
-    )  # right on noise too
+    monkeypatch.setattr("brain.q_function.repeat_enough", lambda _: True)  # right on noise too
     expected = plain.online.model(frames.unpack(stacks, Settings()).astype("float32"))
     np.testing.assert_allclose(fast.online(stacks), expected, atol=1e-5)
-    gradients = [gradients_of(learner, stacks) for learner in (fast, plain)]
+    gradients = [gradients_of(agent, stacks) for agent in (fast, plain)]
     for ours, theirs in zip(*gradients, strict=True):
         assert np.abs(theirs).max() > 0
         np.testing.assert_allclose(ours, theirs, atol=1e-5, rtol=1e-4)
@@ -254,7 +271,7 @@ def sequential(actions):
     ],
 )
 def test_an_edit_of_the_network_always_takes_effect(network, path):
-    function = QFunction(Metadata(actions=2, own_network=True), network)
+    function = function_for(Metadata(actions=2, own_network=True), network)
     stacks = stacks_of("pacman")
     expected = function.model(frames.unpack(stacks, Settings()).astype("float32"))
     assert type(function.path(function.goes_fast(stacks))) is path
@@ -263,23 +280,23 @@ def test_an_edit_of_the_network_always_takes_effect(network, path):
 
 def test_an_edit_of_the_loss_takes_effect(monkeypatch):
     monkeypatch.setattr(loss, "q_learning_loss", lambda q, *_: (0 * q[0, 0] + 7, q[:, 0]))
-    learner = Learner(metadata())
-    learner.update(OneBatch(stacks_of("noise")))
-    assert learner.loss == 7
+    agent = agent_for(metadata())
+    update(agent, OneBatch(stacks_of("noise")))
+    assert agent.loss == 7
 
 
 def test_resnet18_fits_a_small_replay_and_acts_by_what_it_learned():
     seen = {"frame_shape": (16, 16, 3), "frame_type": "uint8", "stack_depth": 1}
     seen |= {"optimizer": "adam", "learning_rate": 1e-3}  # as in the recipe
-    learner = Learner(
+    agent = agent_for(
         metadata(architecture="resnet18", dueling=False, ramp_updates=0, decay_updates=20, **seen)
     )
-    assert learner.online.model.count_params() == pytest.approx(11.2e6, rel=0.01)
+    assert agent.online.model.count_params() == pytest.approx(11.2e6, rel=0.01)
     states = np.random.default_rng(0).integers(256, size=(8, 1, 768), dtype=np.uint8)
     payments = np.linspace(-1, 1, 8, dtype=np.float32)
     for _ in range(70):
-        learner.update(OneBatch(states, payments, discount=0))
-    one_by_one = [learner.online(state[None])[0, 0] for state in states]
+        update(agent, OneBatch(states, payments, discount=0))
+    one_by_one = [agent.online(state[None])[0, 0] for state in states]
     assert one_by_one == pytest.approx(payments, abs=0.25)
 
 
@@ -296,3 +313,32 @@ def test_keras_still_has_the_private_count_of_a_tensors_readers():
     for readers in range(3):
         assert private.readers_of(tensor) == readers
         layers.Dense(1)(tensor)
+
+
+def test_an_illegal_next_move_is_never_valued():
+    agent = agent_for(metadata(dueling=False))
+    zeros = [np.zeros_like(array) for array in agent.online.model.get_weights()]
+    agent.set_weights([*zeros[:-1], np.array([2, 6])])
+    replay = OneBatch(stacks_of("noise"))
+    replay.batch.next_legal[:3, 1] = False
+    update(agent, replay)
+    assert replay.errors.tolist() == [1 + 0.5 * 2 - 2] * 3 + [1 + 0.5 * 6 - 2] * 3
+
+
+def test_an_update_moves_the_played_actions_value_towards_its_target_and_no_other():
+    agent = agent_for(metadata(dueling=False, optimizer="adam", ramp_updates=0))
+    stacks, bias = stacks_of("flappy"), agent.online.model.weights[-1]
+    update(agent, OneBatch(stacks, reward=5, discount=0))
+    assert np.sign(bias.numpy()).tolist() == [1, 0]
+
+
+def test_the_agent_runs_alone_and_writes_nothing():
+    """Action 1 pays, and ends the episode."""
+    settings = Settings(**TINY_BRAIN, update_every=4, epsilon_decisions=200, epsilon_end=0)
+    agent = Agent(lambda: build_model(Metadata(actions=2, settings=settings)), settings, games=4)
+    agent.begin(seen := stacks_of("flappy")[:4, 0])
+    for _ in range(100):
+        actions, yes = agent.choose(), np.ones(4, bool)
+        agent.store(Decision(actions, 1.0 * actions, yes, ~yes), seen)
+        agent.learn()
+    assert (agent.updates, agent.choose().tolist(), list(Path().iterdir())) == (90, [1] * 4, [])

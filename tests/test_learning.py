@@ -114,7 +114,7 @@ def test_q_values_are_the_mean_rewards_in_the_games_own_units():
         rewards = np.choose(action, [3, 30, 300 * (rng.random(8) < 0.2)])
         brain.setPerception([bar(0)] * 8, action, rewards, True)
     assert brain.q_values()[0] == pytest.approx([3, 30, 60], rel=0.25, abs=2)
-    assert brain.learner.mean_q == pytest.approx(60, rel=0.25)
+    assert brain.agent.mean_q == pytest.approx(60, rel=0.25)
     pixels = np.dstack([bar(0) / 255] * 4)[None]
     assert brain.model(pixels).numpy()[0] == pytest.approx(brain.q_values()[0], rel=1e-3)
     brain.close()
@@ -126,7 +126,13 @@ def test_q_values_are_the_mean_rewards_in_the_games_own_units():
 def test_flappy_bird_is_learned_with_the_default_settings(capsys):
     assert command(FLAPPY, "--steps", 60_000, "--seed", 1) == 0
     result = report(capsys, FLAPPY, "--latest", "--games", 10, "--max-pipes", 50)
-    assert result["pipes"] / max(result["deaths"], 1) > 30  # random play passes none
+    assert result["per_death"] > 150  # of at most 500. Random play passes one in ten
+
+
+def test_pacman_is_learned_with_the_default_settings(capsys):
+    flags = "--layout=small", "--dir=run"
+    assert command(PACMAN, *flags, "--steps=150000", "--seed=1", "--set=log_every=999999") == 0
+    assert report(capsys, PACMAN, *flags, "--games=200")["wins"] > 120  # random play wins none
 
 
 def test_the_manuals_own_game_is_learned():
@@ -158,11 +164,11 @@ def test_the_shipped_pacman_clears_mazes_without_ghosts(layout):
     )
     choice = Choice(PACMAN, {"layout": layout, "ghostless_share": 1}, pretrained=True)
     _, config, player = choice.open()
-    assert evaluate(config, player, 1, 0).won.all()
+    assert evaluate(config, player, 1, 0).episodes["won"].all()
     assert not config.make_games(1, 0).state["game"]["ghosts"].any()
 
 
-@pytest.mark.parametrize(("game", "steps", "least"), [("Pong", 600, 2), ("MsPacman", 400, 600)])
+@pytest.mark.parametrize(("game", "steps", "least"), [("Pong", 600, 4), ("MsPacman", 1500, 2500)])
 def test_the_shipped_atari_networks_still_play(game, steps, least, capsys):
     flags = f"--game=ALE/{game}-v5", "--pretrained", "--games=4", f"--max-steps={steps}"
     assert report(capsys, ANY_GAME, *flags)["mean"] > least

@@ -1,6 +1,5 @@
 """A run that a release saved opens, whole, in every later one."""
 
-import dataclasses
 import shutil
 from pathlib import Path
 
@@ -9,8 +8,8 @@ import pytest
 from helpers import ANY_GAME, PROGRAMS, ROOT, command, numbered_frame, play
 
 from brain import BrainDQN
-from brain.checkpoint.logs import read_metrics
 from brain.checkpoint.run_folder import RunFolder
+from brain.logs.run_logs import read_metrics
 from examples import catch
 
 
@@ -20,7 +19,8 @@ def unpack(name, folder="run"):
 
 @pytest.mark.parametrize(
     "name",
-    ["format-1-flappy", "format-1-pacman", "format-1-catch", "format-2-pacman", "format-2-crates"],
+    [f"format-1-{game}" for game in ("flappy", "pacman", "catch")]
+    + [f"format-{number}-{game}" for number in (2, 3) for game in ("pacman", "crates")],
 )
 def test_a_stored_run_plays_and_resumes(name, capsys, monkeypatch):
     game = name.rpartition("-")[2]
@@ -28,11 +28,9 @@ def test_a_stored_run_plays_and_resumes(name, capsys, monkeypatch):
     flags = ["--game", f"{ROOT}/examples/games/crates.py:Crates"] if game == "crates" else []
     unpack(name)
     before = RunFolder("run").network(latest=True)
-    if name == "format-2-pacman":  # it would take what has since been edited in its script
-        program = dataclasses.replace(program, settings=before.metadata.notes["script"])
     logged = read_metrics(Path("run"))["step"].tolist()
     with monkeypatch.context() as patch:
-        patch.setattr("brain.backend.building.build_network", None)  # it needs no network.py
+        patch.setattr("brain.building.build_network", None)  # it needs no network.py
         assert command(program, "eval", "--dir=run", "--games=2", *flags) == 0
     assert command(program, "--dir=run", "--steps=240", "--headless", *flags) == 0
     said = capsys.readouterr().err
@@ -47,18 +45,20 @@ def test_a_bare_run_of_format_1_keeps_its_folder_its_units_and_its_optimizer():
     """Its rewards were 100, and the release gave Q-values of 0.5493, 0.5260 and 0.4988."""
     unpack("format-1-bare", "saved_networks/brain")
     with BrainDQN(18) as brain:
-        assert (brain.timeStep, brain.learner.updates) == (120, 20)
+        assert (brain.timeStep, brain.agent.updates) == (120, 20)
         assert brain.q_values()[:3] == pytest.approx([54.93, 52.60, 49.88], abs=0.01)
-        assert [brain.model.weights[i].shape for i in brain.learner.muon_weights] == [(260, 18)]
-        assert (brain.replay.records["action"] == -1).sum() == 1  # its one fresh start
+        assert [brain.model.weights[i].shape for i in brain.agent.optimizer.muon_weights] == [
+            (260, 18)
+        ]
+        assert (brain.agent.replay.records["action"] == -1).sum() == 1  # its one fresh start
         brain.setPerception(numbered_frame(1), 5, 0, False)
         assert brain.getAction().argmax() == 0  # in a skipped frame
         assert BrainDQN(18, learn=False).metadata.reward_unit == 100
         play(brain, 41)
     later = BrainDQN(18)
-    assert (later.timeStep, later.learner.muon_weights) == (
+    assert (later.timeStep, later.agent.optimizer.muon_weights) == (
         brain.timeStep,
-        brain.learner.muon_weights,
+        brain.agent.optimizer.muon_weights,
     )
     np.testing.assert_equal(later.q_values(), brain.q_values())
 

@@ -1,24 +1,23 @@
 """Other people's games, as they write them."""
 
-import importlib.util
+import gc
 import pickle
 import random
 import sys
-import threading
-import time
 from pathlib import Path
 
 import gymnasium
 import numpy as np
+import psutil
 import pygame
 import pytest
 from helpers import ROOT, finish, start
 
-from game import GameError, preprocess
-from game.adapters import finding
-from game.adapters.sandbox import Sandbox
+from brain.eyes import as_rgb
+from game import GameError
+from game.errors import GameCrashedError
 from game.gym import GymGame
-from game.outside import games_of, load_games
+from game.outside import finding, games_of, load_games
 
 EXAMPLES = ["skier.py:Skier", "meteors.py:Meteors", "crates.py:Crates"]
 # It shows how many steps its episode has had, and pays for action 1.
@@ -94,7 +93,7 @@ class Game(gymnasium.Env):
 def _tidy(monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     yield
-    Sandbox.needs_video = False
+    gc.collect()  # which ends the processes of games that were left open
     pygame.display.quit()
     pygame.mixer.quit()
 
@@ -183,7 +182,7 @@ def test_skipped_frames_repeat_the_action(repeat, reward):
 @pytest.mark.parametrize("frames_per_action", [1, 2])
 def test_perfect_play_scores_500_on_cartpole(frames_per_action):
     games = load_games("CartPole-v1")(1, 0, frames_per_action)
-    cart = games.envs[0].game
+    cart = games.links[0].env.game
     outcome, _ = episode(games, lambda: int(cart.state @ [0.1, 0.5, 10, 2] > 0))
     assert (outcome.score, outcome.truncated, outcome.terminal) == (500, True, False)
     assert games.frames().shape == (1, 400, 600, 3)
@@ -225,6 +224,7 @@ def test_a_time_limit_ends_a_game_however_it_is_reported(step):
     [
         "self.score += 7\n        if ended: self.score = 0",
         "self.score = 7 * (self.steps or 5)",
+        "self.score += 7\n        if ended: self.score = 0; self.__init__(0)",
     ],
 )
 def test_a_games_own_score_counts_up_to_its_last_step(step):
@@ -247,7 +247,7 @@ def test_an_episode_can_be_given_up():
 @pytest.mark.parametrize("name", ["CartPole-v1", "FrozenLake-v1"])
 def test_screens_are_what_gymnasium_renders(name):
     games, theirs = load_games(name)(1, 0), gymnasium.make(name, render_mode="rgb_array")
-    theirs.reset(seed=games.envs[0].sandbox.seed)
+    theirs.reset(seed=int(games.state["rng"][0, 0]) % 2**31)
     games.step([1]), theirs.step(1)
     np.testing.assert_array_equal(games.frames()[0], theirs.render())
 
@@ -292,28 +292,143 @@ def test_our_window_keeps_its_surface_and_its_events(name):
     played(games, 2)
 
 
-def test_other_threads_print_and_tell_the_time_while_a_game_runs(capsys):
-    def game():
-        print("game")
-        thread = threading.Thread(target=lambda: print("ours", time.time() > 1e9))
-        thread.start(), thread.join()
-        return time.time()
-
-    real = time.sleep
-    assert Sandbox(0).run(game) < 1
-    assert (capsys.readouterr().out, time.sleep) == ("ours True\n", real)
+def scored(body, start="pass"):
+    """The sum of `reward` over an episode of 60 steps, each of which ticks at 30 a second."""
+    text = counter(f"self.clock.tick(30); {body}").replace(">= 5", ">= 60")
+    text = text.replace("(self, seed):", f"(self, seed):\n        {SET_UP}; {start}")
+    return episode(loaded("import datetime, os" + text)(1, 0), lambda: 1)[0].score[0]
 
 
-def test_timers_and_clocks_follow_the_games_own_time():
-    def game():
-        clock, seen = pygame.time.Clock(), []
-        pygame.time.set_timer(pygame.USEREVENT, 300)
-        for frame in range(1, 10):
-            assert clock.tick(10) == 100
-            seen += [frame for _ in pygame.event.get()]
-        return seen, pygame.time.get_ticks()
+SET_UP = "pygame.init(); pygame.display.set_mode((9, 9), pygame.SCALED, vsync=1)"
+SET_UP += "; self.clock = pygame.Clock()"
 
-    assert Sandbox(0).run(game) == ([3, 6, 9], 900)
+
+@pytest.mark.parametrize(
+    "now",
+    [
+        *(f"time.{name}()" for name in ("time", "monotonic", "perf_counter")),
+        "time.monotonic_ns() / 1e9",
+        "datetime.datetime.now().timestamp()",
+        "pygame.time.get_ticks() / 1000",
+    ],
+)
+def test_every_clock_tells_the_games_own_time(now):
+    body = f"reward, self.last = {now} - self.last, {now}"
+    assert scored(body, f"self.last = {now}") == pytest.approx(2, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("start", "reward", "total"),
+    [
+        ("pygame.time.set_timer(pygame.USEREVENT, 10)", "len(pygame.event.get())", 200),
+        (
+            "pygame.time.set_timer(pygame.Event(33000, n=3), 100)",
+            "sum(e.n for e in pygame.event.get())",
+            60,
+        ),
+        ("pygame.event.post(pygame.Event(33000))", "pygame.event.peek(33000)", 60),
+        ("pygame.Window().get_surface()", "pygame.display.Info().current_w > 0", 60),
+        ("pygame.font.Font(None, 9)", "1 - pygame.key.get_just_pressed()[pygame.K_a]", 60),
+        ("os.chdir('..')", "1 + pygame.joystick.get_count()", 60),
+    ],
+)
+def test_pygame_is_the_real_one(start, reward, total):
+    assert scored(f"reward = {reward}", start) == total
+
+
+def test_generators_that_the_game_does_not_seed_follow_the_seed():
+    luck = "reward = np.random.default_rng().random() + random.Random().random(); random.seed()"
+    Games = loaded(counter(luck + "; reward += random.random()"))
+    first, again, other = (Games(1, seed).step([0]).reward for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_each_environment_has_its_own_modules_and_files_beside_the_game():
+    Path("here/game").mkdir(parents=True)
+    Path("here/game/world.py").write_text("steps = 0")
+    Path("here/pay.txt").write_text("3")
+    step = "world.steps += 1; reward = world.steps * int(open('pay.txt').read()); ended = False"
+    games = loaded("from game import world" + counter(step), "here/mine.py")(3, 0)
+    assert [games.step([0, 0, 0]).reward.tolist() for _ in range(2)] == [[3] * 3, [6] * 3]
+
+
+def test_exit_ends_an_episode_and_restarts_leak_no_memory():
+    text = "import pygame\nlarge = pygame.Surface((2000, 2000)); large.fill('red')"
+    games = loaded(text + counter("if ended: pygame.quit(); raise SystemExit"))(1, 0)
+    sizes = []
+    for _ in range(12):
+        outcome, steps = episode(games, lambda: 1)
+        assert (steps, outcome.terminal) == (5, True)
+        games.reset()
+        sizes.append(sum(child.memory_info().rss for child in psutil.Process().children(True)))
+    assert sizes[-1] - sizes[0] < 40e6  # each run of the file takes 16 MB
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "legal_actions = lambda self: [self.steps % 2]",
+        "action_masks = lambda self: [1 - self.steps % 2, self.steps % 2]",
+    ],
+)
+def test_a_games_legal_moves_are_given_and_no_illegal_one_is_ever_tried(more):
+    games = loaded(counter("assert action[(self.steps - 1) % 5 % 2]") + f"    {more}")(2, 0, 3)
+    for move in (0, 1, 0):  # a move that is held ends when it is no longer legal
+        assert games.legal().tolist() == [[not move, bool(move)]] * 2
+        games.step([move, move])
+
+
+def test_a_gymnasium_game_gives_its_mask_and_its_true_last_screen():
+    games = load_games("Taxi-v4")(1, 0)
+    for _ in range(200):
+        assert not games.legal().all()
+        outcome = games.step(games.legal().argmax(axis=1))
+    frame, legal = games.last_states([0])[0]
+    assert (outcome.truncated, len(legal)) == (True, 6)
+    np.testing.assert_array_equal(frame, games.frames()[0])
+    restarting = loaded(counter("self.truncated = ended"))(1, 0, 5)
+    assert (restarting.step([0]).truncated, restarting.last_states([0])) == (True, {})
+
+
+OLD_GYM = """
+import gymnasium, numpy as np
+
+class Game:
+    action_space = gymnasium.spaces.MultiDiscrete([3, 2])
+    observation_space = gymnasium.spaces.Dict(
+        bag=gymnasium.spaces.Box(0, 9, (2, 3)),
+        view=gymnasium.spaces.Box(0, 255, (20, 30), np.uint8)
+    )
+    def reset(self):
+        return self.observation_space.sample()
+    def step(self, action):
+        return self.reset(), 10 * action[0] + action[1], True, {"TimeLimit.truncated": action[1]}
+"""
+
+
+def test_the_old_api_with_two_sticks_and_two_pictures():
+    games = loaded(OLD_GYM)(6, 0)
+    outcome = games.step(range(6))
+    assert outcome.reward.tolist() == [0, 1, 10, 11, 20, 21]
+    assert (outcome.truncated.tolist(), games.frames().shape) == ([False, True] * 3, (6, 20, 30))
+
+
+def test_a_wrappers_own_names_and_those_of_the_flag_count():
+    more = "get_action_meanings = lambda self: ['IDLE']"
+    wrapped = """
+class Names(gymnasium.Wrapper):
+    get_action_meanings = lambda self: ["Low", "High"]
+Inner, Game = Game, lambda: Names(Inner())
+"""
+    assert loaded(env(more=more) + wrapped).action_names == ("low", "high")
+    Path("mine.py").write_text(counter().replace("action_names", "names"))
+    assert load_games("mine.py:Game", actions="a, b").action_names == ("a", "b")
+
+
+@pytest.mark.parametrize("kind", ["int", "float", "np.int8"])
+def test_a_boards_negative_cells_differ_from_all_others(kind):
+    games = loaded(counter(f"screen = np.array([[0, 1], [-1, 0]], {kind})"))(1, 0)
+    assert len(np.unique(as_rgb(games.frames(), 1)[0].reshape(-1, 3), axis=0)) == 3
 
 
 def test_files_named_like_ours_and_their_neighbours(monkeypatch):
@@ -409,15 +524,23 @@ def test_a_held_key_goes_on_and_a_game_with_no_idle_action_keeps_its_last():
     [
         ("class Other: pass", "It has Other"),
         ("class Game: pass", "no frame_step"),
-        (counter().replace("seed)", "width, height)"), "only a seed"),
-        (counter().replace("action_names", "names"), "needs action_names"),
+        (counter().replace("seed)", "width, height)"), "needs 'width'"),
+        (counter().replace("seed)", "speed)"), "needs 'speed'"),
+        (counter().replace("action_names", "names"), "--actions"),
+        (env(more="action_space = gymnasium.spaces.MultiBinary(9)"), "512 combinations"),
+        (
+            counter(
+                "reward = 0",
+            )
+            + "    legal_actions = lambda self: [5]",
+            "from 0 to 1",
+        ),
         (counter("[0][action.argmax()]"), "cannot play the last, 'jump'"),
         (counter("return screen, reward"), r"must return \(screen, reward, terminal\)"),
         (counter("screen = None"), "no picture, but None"),
         (counter("screen = np.zeros(11)"), "no picture"),
         (counter("screen = screen[self.steps :]"), "changes its size"),
         (counter("if ended: self.steps = 5"), "never restarts"),
-        (counter("if ended: raise SystemExit"), "called exit"),
         (counter("input()"), "waits for a person"),
         ("import pygame\nwhile True: pygame.display.flip()", "loop of its own"),
         (env("Box(0, 1, (4,))"), "no picture"),
@@ -435,30 +558,28 @@ def test_a_mistake_is_named_in_one_line_on_loading(text, message):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("CartPol-v1", "Did you mean: `CartPole`"),
+        ("CartPol-v1", "Did you mean --game CartPole-v1"),
         ("no such thing!", "There is no game"),
         ("", "There is no game"),
         ("nowhere:Thing-v0", "no module 'nowhere'"),
-        ("ALE/Thing-v5", r"brain-dqn\[atari\]"),
+        *((name, "type --game ALE/Pong-v5") for name in ("PongNoFrameskip-v4", "ale/pong", "Pong")),
         ("Pendulum-v1", "continuous"),
     ],
 )
-def test_a_wrong_name_is_explained(name, message, monkeypatch):
-    monkeypatch.setitem(finding.PACKAGES, "ale", ("not_installed", finding.PACKAGES["ale"][1]))
+def test_a_wrong_name_is_explained(name, message):
     with pytest.raises(GameError, match=message):
         load_games(name)
 
 
-def test_a_games_own_error_keeps_its_traceback_and_a_signals_exit_passes():
-    games = loaded(
-        counter("1 / (self.steps - 3)").replace(">= 5", ">= 2 + 9 * hasattr(self, 'on')")
-    )(1, 0)
-    games.envs[0].game.on = True
-    with pytest.raises(ZeroDivisionError) as caught:
-        played(games, 3)
-    assert caught.traceback[-1].path.name == "mine.py"
-    with pytest.raises(SystemExit):
-        Sandbox(0).run(sys.exit, 143)
+def test_without_its_package_atari_says_what_to_install(monkeypatch):
+    monkeypatch.setattr(finding, "_imported", lambda _: False)
+    with pytest.raises(GameError, match=r"brain-dqn\[atari\]"):
+        load_games("ALE/Thing-v5")
+
+
+def test_a_games_own_error_shows_its_line():
+    with pytest.raises(GameCrashedError, match=r'(?s)mine.py", line 15.*1 / 0.*ZeroDivisionError'):
+        loaded(counter("1 / 0"))
 
 
 # Packages
@@ -478,25 +599,15 @@ def test_an_installed_package_is_found_by_the_ids_first_word(monkeypatch):
     )
 
 
-@pytest.mark.parametrize(
-    ("package", "name", "shape"),
-    [
-        ("minigrid", "MiniGrid-Empty-5x5-v0", (160, 160, 3)),
-        ("flappy_bird_gymnasium", "FlappyBird-v0", (512, 288, 3)),
-    ],
-)
-def test_other_packages_games_need_no_import_and_are_not_replaced_by_ours(package, name, shape):
-    if not importlib.util.find_spec(package):
-        pytest.skip(f"{package} is not installed")
-    games = load_games(name)(2, 0)
-    played(games, 5)
-    assert games.frames().shape == (2, *shape)
-
-
-def test_our_ids_leave_another_packages_alone():
-    code = "import gymnasium; gymnasium.register('Pacman-v0', 'theirs:Env'); import game.gym; "
-    code += "print(gymnasium.spec('Pacman-v0').entry_point)"
-    assert finish(start("-c", code)).stdout == "theirs:Env\n"
+def test_an_id_that_a_package_registers_by_an_entry_point_is_found(monkeypatch):
+    Path("toys-1.dist-info").mkdir()
+    Path("toys-1.dist-info/METADATA").write_text("Name: toys")
+    Path("toys-1.dist-info/entry_points.txt").write_text("[gymnasium.envs]\nAll = toy_box:add")
+    Path("toy_box.py").write_text(
+        env() + "\ndef add(): gymnasium.register('Ball-v0', 'toy_box:Game')"
+    )
+    monkeypatch.syspath_prepend(Path.cwd())
+    assert load_games("Ball-v0")(1, 0).step([1]).reward == 6
 
 
 def test_our_own_games_need_neither_gymnasium_nor_pygame():
@@ -506,7 +617,7 @@ def test_our_own_games_need_neither_gymnasium_nor_pygame():
     assert finish(start("-c", code)).stdout == "set()\n"
 
 
-@pytest.mark.parametrize("name", ["BrainDQN/FlappyBird-v0", "BrainDQN/Pacman-v0", "Pacman-v0"])
+@pytest.mark.parametrize("name", ["BrainDQN/FlappyBird-v0", "BrainDQN/Pacman-v0"])
 def test_our_environments_can_be_pickled(name):
     ours = gymnasium.make(f"game.gym:{name}")
     ours.reset(seed=0)
@@ -536,16 +647,16 @@ def test_games_of_gives_screens_unless_it_is_asked_to_preprocess():
         games_of(made, names, keys={"x": 2})
 
 
-def test_a_state_of_format_1_is_restored():
-    Games = loaded(PYGAME)
-    games = Games(2, 0, **Games.Options.OF_FORMAT_1)
-    screens = np.random.default_rng(0).integers(3, size=(2, 20, 30, 3), dtype=np.uint8)
-    state = {"rng": np.zeros((2, 1), np.uint64), "screen": screens, "score": np.array([3.0, 4.0])}
-    state |= {"ended": np.zeros(2, bool), "game0": {"steps": 19}, "game1": {"steps": 7}}
-    games.restore_state(state)
-    np.testing.assert_array_equal(games.frames(), [preprocess(screen) for screen in screens])
-    outcome = games.step([0, 0])
-    assert (outcome.score.tolist(), outcome.terminal.tolist()) == ([3, 4], [True, False])
+def test_a_script_with_a_window_at_its_top_and_no_guard_can_use_games_of(monkeypatch):
+    monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
+    script = """
+from game.outside import games_of
+games = games_of(lambda seed: Game(), ["left", "right"])(2, 0)
+print("shown" if games.step([0, 1]).terminal.size == len(games.frames()) else "")
+"""
+    Path("mine.py").write_text(PYGAME + script)
+    done = finish(start("mine.py"))
+    assert done.stdout.split()[-1] == "shown", done.stderr
 
 
 def test_an_environment_resumes_with_its_time_limit_and_its_luck():

@@ -20,8 +20,8 @@ from matplotlib.image import imread
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from brain import Settings, frames
-from brain.checkpoint.logs import read_metrics
 from brain.eyes import Survey
+from brain.logs.run_logs import read_metrics
 from runner.config import RunConfig
 from runner.ui import plotting, saliency
 from runner.ui.pictures import outlined
@@ -160,7 +160,7 @@ def test_heat_goes_back_through_the_eyes_to_the_screen():
     screen = np.zeros((60, 200, 3), np.uint8)
     screen[10:16, 150:160] = 255
     games = SimpleNamespace(
-        observe=lambda: [screen],
+        frames=lambda: [screen],
         picture=lambda: screen.swapaxes(0, 1),
         seen_area=lambda: None,
         x_first=False,

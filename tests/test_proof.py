@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from helpers import FLAPPY, TINY, command, newest_step, whole_state
 
-from brain.backend.sight import Sight
-from brain.checkpoint.logs import read_metrics
+from brain.eyes.sight import Sight
+from brain.logs.run_logs import read_metrics
 from game.flappy_bird import proof
 from game.flappy_bird.proof import Walk
 from runner.config import RunConfig
@@ -70,7 +70,7 @@ def test_the_walks_pipes_per_death_are_those_of_play(shipped):
     config = dataclasses.replace(config, script=dataclasses.replace(FLAPPY, games=TwoGaps))
     played = evaluate(config, Player(Sight(config.settings), flawed), 500, 0, 100)
     assert played.losses > 50
-    assert played.rank[1] == pytest.approx(exact, rel=0.25)
+    assert played.per_death == pytest.approx(exact, rel=0.25)
 
 
 def test_a_run_practises_after_a_failed_proof_stops_at_one_that_holds_and_resumes_exactly(capsys):
@@ -145,3 +145,34 @@ def test_the_exit_statuses(capsys):
     printed = capsys.readouterr().out.partition(" watch ")[2].splitlines()[0]
     replay = printed.replace('"', "").split()
     assert command(FLAPPY, "watch", *replay, "--record", "a.gif", "--seconds", 0.1) == 0
+
+
+def test_a_death_that_hangs_on_a_near_tie_is_never_given_as_gaps_to_watch(
+    shipped, monkeypatch, capsys
+):
+    config, q_values = shipped
+
+    def barely(stacks):
+        """The shipped bird's choices, each by a hair."""
+        return 1 + 1e-6 * (q_values(stacks).argmax(axis=1)[:, None] == [0, 1])
+
+    opened = FLAPPY.pretrained_folder
+    network = Choice(FLAPPY, {}, folder=opened).read()
+    player = Player(Sight(config.settings), barely)
+    monkeypatch.setattr(Choice, "open", lambda _: (network, config, player))
+    assert Walk(config.make_games(1), 4, barely).run(20_000).fatal
+    assert command(FLAPPY, "prove", "--max-states=20000") == 3
+    assert "No verdict" in capsys.readouterr().out
+
+
+def test_a_proof_holds_only_for_the_rules_that_it_was_made_for(monkeypatch, capsys):
+    def run(score):
+        prove = lambda *_: Proof(score, "so", {})  # noqa: E731
+        dataclasses.replace(FLAPPY, prove=prove).run(
+            *TINY, "--set=eval_steps=1", "--set=budget=120"
+        )
+        return "proved never to die" in capsys.readouterr().err
+
+    assert (run(math.inf), run(9.0)) == (True, True)
+    monkeypatch.setattr(FLAPPY.games, "digest", lambda: "edited")
+    assert not run(9.0)

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from brain import Settings, frames
-from brain.backend.sum_tree import SumTree
 from brain.replay import Decision, PrioritizedReplay, Replay
 from brain.rewards import RewardScale
+from brain.sum_tree import SumTree
 
 GAMES = 2
 step = st.tuples(
@@ -26,7 +26,7 @@ def packed(*numbers):
 
 def filled(kind, settings, rounds):
     """Game g's frame at time t carries the number 2t + g."""
-    replay = kind(settings, GAMES)
+    replay = kind(settings, GAMES, 4)
     replay.start(packed(0, 1))
     for time, steps in enumerate(rounds, 1):
         action, greedy, reward, ending = map(np.array, zip(*steps, strict=True))
@@ -83,7 +83,7 @@ def test_the_horizon_is_shorter_where_rewards_come_often(every, ahead, gamma, n_
     settings = Settings(gamma=0.98, n_steps=7, rewards_ahead=ahead, replay_size=392)
     rewards = [1.0] * 200 + [time % every == 0 for time in range(200)]  # the first are forgotten
     replay = filled(Replay, settings, [[(0, True, reward, "")] * 2 for reward in rewards])
-    resumed = Replay(settings, GAMES)
+    resumed = Replay(settings, GAMES, 4)
     resumed.restore_state(replay.export_state())
     for each in (replay, resumed):
         batch = each.batch(np.array([300]), np.array([0]))
@@ -95,7 +95,7 @@ def test_a_resume_holds_the_frames_once(rounds):
     settings = Settings(replay_size=12)
     replay = filled(Replay, settings, [[(0, True, 0.0, "")] * 2] * rounds)
     read = copy.deepcopy(replay.export_state())
-    resumed, twin = Replay(settings, GAMES), Replay(settings, GAMES)
+    resumed, twin = Replay(settings, GAMES, 4), Replay(settings, GAMES, 4)
     resumed.restore_state(read)
     twin.restore_state(replay.export_state())
     assert np.shares_memory(resumed.ring.frames, read["ring"]["frames"])
@@ -104,7 +104,7 @@ def test_a_resume_holds_the_frames_once(rounds):
 
 
 def test_fifty_thousand_steps_take_under_50_mb():
-    replay = Replay(Settings(replay_size=50_000), 64)
+    replay = Replay(Settings(replay_size=50_000), 64, 2)
     assert replay.ring.frames.nbytes + replay.records.nbytes < 50e6
 
 
@@ -174,3 +174,26 @@ def test_packing_and_unpacking_lose_nothing(shape, kind, depth):
     stack = np.random.default_rng(0).integers(2 if kind == "binary" else 256, size=(depth, *shape))
     state = frames.unpack(frames.pack(stack.astype(np.uint8), settings)[None], settings)
     np.testing.assert_array_equal(state[0], np.dstack(stack))
+
+
+@pytest.mark.parametrize("kind", [Replay, PrioritizedReplay])
+def test_a_time_limit_goes_on_from_the_true_last_state_and_the_newest_step_waits_for_its_mask(kind):
+    settings = Settings(n_steps=2, gamma=0.5, batch_size=64, replay_size=6)
+    replay, no, yes = kind(settings, 1, 2), np.array([False]), np.array([True])
+    replay.start(packed(0))
+    for time, cut in enumerate([no, yes, no, no]):
+        last = {0: (packed(99)[0], np.array([[False, True]]))}
+        decision = Decision(np.array([0]), np.array([1.0]), no, cut, True)
+        replay.store(decision, packed(time + 1), np.array([[True, time != 3]]), last)
+    resumed = kind(settings, 1, 2)
+    resumed.restore_state(copy.deepcopy(replay.export_state()))
+    batch = resumed.sample(np.random.default_rng(0))
+    columns = numbers_in(batch.next_states), batch.next_legal.tolist(), batch.discounts
+    assert dict(zip(batch.times, zip(*columns, strict=True), strict=True)) == {
+        0: ([0, 0, 1, 99], [False, True], 0.25),
+        1: ([0, 0, 1, 99], [False, True], 0.5),
+        2: ([2, 2, 2, 3], [True, False], 0.5),
+    }
+    for _ in range(12):  # its slot is used again, for a limit whose last state is not shown
+        replay.store(decision._replace(truncated=yes), packed(7), np.ones((1, 2), bool))
+    assert 99 not in np.ravel(numbers_in(replay.sample(np.random.default_rng(0)).next_states))

@@ -9,8 +9,8 @@ import pytest
 from helpers import FLAPPY, TINY, TINY_BRAIN, command, numbered_frame, play, report, whole_state
 
 from brain import BrainDQN, Settings, UserError
-from brain.backend import structure
 from brain.backend.tensorflow import keras
+from brain.checkpoint import structure
 from brain.checkpoint.run_folder import RunFolder
 from brain.network import build_network
 

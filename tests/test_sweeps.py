@@ -27,8 +27,8 @@ from helpers import (
 )
 
 from brain.checkpoint.run_folder import RunFolder
+from runner.sweeps.jobs import Job, Order
 from runner.sweeps.process import Outcome
-from runner.training.jobs import Job, Order
 
 SETTINGS = [each.replace("(", "[").replace(")", "]") for each in TINY[:-1]]
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")

@@ -1,1 +1,1 @@
-"""What makes it run, and run fast: TensorFlow, compiled graphs, the fast path, a second core."""
+"""Only what gives the same numbers sooner: compiled graphs, the fast path, the second core."""

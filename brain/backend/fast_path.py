@@ -14,9 +14,9 @@ import numpy as np
 
 from brain.backend import patches, tiles
 from brain.backend.graphs import Graph, compiled
-from brain.backend.lanes import LANES
 from brain.backend.private import readers_of
 from brain.backend.tensorflow import keras, tf
+from brain.backend.vectors import WIDTH
 
 RISING = ("linear", "relu", "leaky_relu", "elu", "tanh", "sigmoid")  # may come after the pool
 
@@ -112,10 +112,10 @@ class FastPath:
 
 def _blocks(array: np.ndarray) -> list[np.ndarray]:
     """Split the last axis, that of the filters, into blocks of 16, with zeros to fill the last."""
-    if missing := -array.shape[-1] % LANES:
+    if missing := -array.shape[-1] % WIDTH:
         array = np.concatenate([array, np.zeros((*array.shape[:-1], missing), np.float32)], axis=-1)
-    starts = range(0, array.shape[-1], LANES)
-    return [np.ascontiguousarray(array[..., start : start + LANES]) for start in starts]
+    starts = range(0, array.shape[-1], WIDTH)
+    return [np.ascontiguousarray(array[..., start : start + WIDTH]) for start in starts]
 
 
 def _is_gain(layer: keras.layers.Rescaling) -> bool:

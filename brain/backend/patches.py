@@ -10,18 +10,19 @@ Each distinct word's are computed once, and a blank one has none.
 import numpy as np
 from numba import njit
 
-from brain.backend.lanes import LANES, add, filled, if_equal, if_greater, load, lowest_bit, store
+from brain.backend.compiling import machine_code
 from brain.backend.tiles import SIDE, TILES
+from brain.backend.vectors import WIDTH, add, filled, if_equal, if_greater, load, lowest_bit, store
 
 CORNERS = (0, 1, TILES, TILES + 1)  # from a square's first tile or patch to each of its four
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def forward(
     kernel: np.ndarray, rows: np.ndarray, words: np.ndarray, starts: np.ndarray, numbers: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The pool's output, (stacks, 10, 10, 16), and which of its four patches gave each value."""
-    shares = np.empty((len(words), 4, LANES), np.float32)
+    shares = np.empty((len(words), 4, WIDTH), np.float32)
     shares[0] = 0
     for part in range(len(rows)):
         for word in range(starts[part], starts[part + 1]):
@@ -34,7 +35,7 @@ def forward(
             for corner, share in enumerate((a, b, c, d)):
                 store(shares, 4 * word + corner, share)
 
-    pooled = np.empty((numbers.shape[1], SIDE, SIDE, LANES), np.float32)
+    pooled = np.empty((numbers.shape[1], SIDE, SIDE, WIDTH), np.float32)
     winners = np.empty_like(pooled)
     for n in range(len(pooled)):
         for cell in range(SIDE * SIDE):
@@ -52,7 +53,7 @@ def forward(
     return pooled, winners
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def backward(
     rows: np.ndarray,
     words: np.ndarray,
@@ -62,9 +63,9 @@ def backward(
     of_pooled: np.ndarray,
 ) -> np.ndarray:
     """From the gradient of the pool's output to that of the kernel: `forward`, in reverse."""
-    of_shares = np.zeros((len(words), 4, LANES), np.float32)
+    of_shares = np.zeros((len(words), 4, WIDTH), np.float32)
     margin = CORNERS[3]  # zeros, for the patches that tiles on the rim are not in
-    of_patches = np.zeros((margin + TILES * TILES, LANES), np.float32)
+    of_patches = np.zeros((margin + TILES * TILES, WIDTH), np.float32)
     for n in range(len(winners)):
         for cell in range(SIDE * SIDE):
             at = n * SIDE * SIDE + cell
@@ -79,7 +80,7 @@ def backward(
                         its = load(of_patches, margin + tile - CORNERS[corner])
                         _add_to(of_shares, 4 * word + corner, its)
 
-    of_kernel = np.zeros((rows.max() + 1, LANES), np.float32)
+    of_kernel = np.zeros((rows.max() + 1, WIDTH), np.float32)
     for part in range(len(rows)):
         for word in range(starts[part], starts[part + 1]):
             bits = words[word]

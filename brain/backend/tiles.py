@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from brain.backend.compiling import machine_code
+
 SIDE = 10  # of the pool's output
 TILES = 2 * SIDE + 1
 PLANE_BYTES = 800
@@ -51,7 +53,7 @@ def cut(stacks: np.ndarray) -> Tiles:
     return Tiles(distinct, starts, numbers.reshape(len(words), len(stacks), -1))
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def _widened(stacks: np.ndarray) -> np.ndarray:
     """Add blank planes, up to four: half a byte for each pixel."""
     planes = stacks.shape[2] // PLANE_BYTES
@@ -67,7 +69,7 @@ def _widened(stacks: np.ndarray) -> np.ndarray:
     return wide.reshape(len(stacks), stacks.shape[1], -1)
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def _frame_words(stacks: np.ndarray) -> np.ndarray:
     """(n, depth, 3200) -> (depth, all the stacks' tiles)"""
     words = np.empty((stacks.shape[1], len(stacks), TILES * TILES), np.int64)
@@ -87,23 +89,23 @@ def _frame_words(stacks: np.ndarray) -> np.ndarray:
     return words.reshape(len(words), -1)
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def _tile_words(stacks: np.ndarray) -> np.ndarray:
     words = np.empty((len(stacks), TILES, TILES), np.int64)
-    lanes = np.zeros(2 * 10 + 800 + 2 * 10 + 1, np.int64)  # two blank rows before and after
+    quads = np.zeros(2 * 10 + 800 + 2 * 10 + 1, np.int64)  # two blank rows before and after
     high, low = 0xF0F0F0F0, 0x0F0F0F0F
     for n in range(len(stacks)):
         a, b, c, d = stacks[n, 0], stacks[n, 1], stacks[n, 2], stacks[n, 3]
         for i in range(800):  # the four frames' bytes side by side, so that they shift as one
-            lanes[20 + i] = a[i] | b[i] << 8 | c[i] << 16 | d[i] << 24
+            quads[20 + i] = a[i] | b[i] << 8 | c[i] << 16 | d[i] << 24
         for row in range(TILES):
             r0 = r1 = r2 = r3 = 0
             for byte in range(SIDE + 1):
                 at, inside = 40 * row + byte, -1 if byte < SIDE else 0
-                s0, r0 = _shifted(r0, lanes[at] & inside)
-                s1, r1 = _shifted(r1, lanes[at + 10] & inside)
-                s2, r2 = _shifted(r2, lanes[at + 20] & inside)
-                s3, r3 = _shifted(r3, lanes[at + 30] & inside)
+                s0, r0 = _shifted(r0, quads[at] & inside)
+                s1, r1 = _shifted(r1, quads[at + 10] & inside)
+                s2, r2 = _shifted(r2, quads[at + 20] & inside)
+                s3, r3 = _shifted(r3, quads[at + 30] & inside)
                 left = (s0 & high) | (s1 & high) >> 4 | ((s2 & high) | (s3 & high) >> 4) << 32
                 words[n, row, 2 * byte] = left
                 if inside:
@@ -113,12 +115,12 @@ def _tile_words(stacks: np.ndarray) -> np.ndarray:
 
 
 @njit(inline="always")
-def _shifted(before: int, lanes: int) -> tuple[int, int]:
-    """Move each lane's pixels two places on, for the padding; also pass `lanes` along."""
-    return (before & 0x03030303) << 6 | (lanes >> 2) & 0x3F3F3F3F, lanes
+def _shifted(before: int, quads: int) -> tuple[int, int]:
+    """Move each frame's pixels two places on, for the padding; also pass `quads` along."""
+    return (before & 0x03030303) << 6 | (quads >> 2) & 0x3F3F3F3F, quads
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def _number(words: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Like `np.unique` for each row, by hashing. A word that loses its slot is listed again."""
     distinct, count = np.empty(words.size + 2, np.int64), np.uint32(1)

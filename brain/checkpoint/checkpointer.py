@@ -34,10 +34,8 @@ def take_over(directory: Path) -> None:
 
 def _fault_in(name: str, part: Part) -> str:
     try:
-        snapshots.state_to_files({name: dict(part.export_state())})
+        snapshots.state_to_files({"attached": {name: dict(part.export_state())}})
     except Exception as error:
-        if isinstance(error, OSError) and name.startswith("brain."):
-            raise  # the logs could not be written, which is the disk's fault
         return f"The attached part {name!r} cannot be saved: {error}."
     return ""
 
@@ -56,7 +54,7 @@ class Checkpointer:
             raise
         self.is_open = True
         self.unsaved = False
-        self._mark_saved()
+        self._saved_at = time.monotonic()
         _open[self.folder.path] = self
         atexit.register(self.close)
         signals.exit_cleanly_when_stopped()
@@ -64,18 +62,20 @@ class Checkpointer:
     def _restore(self) -> None:
         files, damaged = self.folder.newest_whole_checkpoint()
         saved = SavedNetwork.from_file(io.BytesIO(files[NETWORK_FILE]))
-        self._brain.learner.average.set_weights(saved.weights)  # explains any mismatch
-        snapshots.restore_variables(self._brain.learner.variables, files)
-        state = snapshots.state_from_files(files)
-        if saved.metadata.format == 1:
-            state = migrations.state_from_format_1(state, saved.metadata.settings.scale_rewards)
-        self._brain.restore_state(state["brain"], saved.eyes)
+        state = migrations.state(snapshots.state_from_files(files), saved.metadata)
+        self._brain.restore_state(state["brain"], saved)
+        snapshots.restore_variables(self._brain.agent.variables, files)
         self._unclaimed = state["attached"]
         self.folder.tidy(damaged, saved.metadata)
 
     def attach(self, name: str, part: Part) -> None:
         if name in self._unclaimed:
-            part.restore_state(self._unclaimed[name])
+            saved = self._unclaimed[name]
+            try:
+                part.restore_state(saved)
+            except KeyError as key:  # it has been added since
+                part.restore_state(part.export_state() | saved)
+                log.warning("%r was saved without %s, which keeps its present value.", name, key)
             del self._unclaimed[name]
         if fault := _fault_in(name, part):
             raise UserError(f"{fault} export_state must give a dict of arrays and JSON values.")
@@ -105,11 +105,7 @@ class Checkpointer:
             raise
 
     def save_if_due(self) -> None:
-        settings = self._brain.settings
-        if (
-            self._brain.learner.updates - self._saved_updates >= settings.save_updates
-            or time.monotonic() - self._saved_at >= settings.save_seconds
-        ):
+        if time.monotonic() - self._saved_at >= self._brain.settings.save_seconds:
             self.save()
 
     def save(self) -> None:
@@ -119,13 +115,11 @@ class Checkpointer:
             network = self._brain.saved_network()
             files = {
                 NETWORK_FILE: network.to_bytes(),
-                **snapshots.variables_to_files(
-                    self._brain.learner.variables, network.metadata.step
-                ),
+                **snapshots.variables_to_files(self._brain.agent.variables, network.metadata.step),
                 **self._state_files(),
             }
             self.folder.write_checkpoint(files, network.metadata)
-        self._mark_saved()
+        self._saved_at = time.monotonic()
 
     def _state_files(self) -> dict[str, bytes]:
         def of(parts: dict[str, Part]) -> dict[str, bytes]:
@@ -142,9 +136,6 @@ class Checkpointer:
                 whole[name] = part
         return of(whole)
 
-    def _mark_saved(self) -> None:
-        self._saved_at, self._saved_updates = time.monotonic(), self._brain.learner.updates
-
     def close(self, save: bool = True) -> None:
         if not self.is_open:
             return
@@ -153,7 +144,7 @@ class Checkpointer:
                 self.save()
         finally:
             self.is_open = False
-            self._brain.learner.close()
+            self._brain.agent.close()
             self.folder.release()
             del _open[self.folder.path]
             atexit.unregister(self.close)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from brain.errors import UserError
 from brain.settings import Settings
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Metadata(BaseModel):
@@ -18,7 +18,7 @@ class Metadata(BaseModel):
     games: int = Field(1, ge=1, le=10_000)
     seed: int = Field(0, ge=0)
     own_network: bool = False
-    script: str = ""  # whose run it is, if that script named no folder
+    script: str | None = ""  # whose run it is, if that script named no folder; None is anybody's
     settings: Settings = Settings()
     notes: dict[str, Any] = {}  # the caller's own, such as which game this is
 

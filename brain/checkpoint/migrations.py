@@ -1,5 +1,9 @@
-"""Bring what earlier releases saved up to the present format, as it is read."""
+"""Turn what earlier releases saved into today's format, as it is read.
 
+This is the only file that knows that there were other formats.
+"""
+
+import contextlib
 import math
 from pathlib import Path
 from typing import Any
@@ -7,38 +11,105 @@ from typing import Any
 import numpy as np
 from numpy.lib.recfunctions import drop_fields
 
+from brain.checkpoint.metadata import Metadata
+
 Json = dict[str, Any]
 Shapes = list[tuple[int, ...]]
-# How format 1 behaved, in the settings that have come since.
-SETTINGS_OF_FORMAT_1 = {"eyes": "off", "repeat_action": False, "stretch_values": False}
+COLUMNS_OF_FORMAT_2 = {
+    "metrics": "step seconds updates epsilon loss mean_q train_score eval_score eval_wins",
+    "episodes": "step score decisions won",
+}
 
 
-def metadata_from_format_1(about: Json, shapes: Shapes) -> Json:
-    settings = SETTINGS_OF_FORMAT_1 | about["settings"]
+def metadata(about: Json, shapes: Shapes | None = None, file: Path | None = None) -> Json:
+    """`shapes` are those of the network's weights, and `file` is where it lies."""
+    if about["format"] == 1:
+        about = _metadata_of_format_1(about, shapes or [], file)
+    if about["format"] <= 2:
+        gone = ("fast_path", "save_updates")  # neither changed what is learned
+        about["settings"] = {k: v for k, v in about["settings"].items() if k not in gone}
+        if "training" in about["notes"]:  # a run of the command line
+            about["notes"] = {"tuning": 0} | about["notes"]
+    return about
+
+
+def state(saved: Json, about: Metadata) -> Json:
+    if about.format == 1:
+        saved = _state_of_format_1(saved, about.settings.scale_rewards)
+    return _state_of_format_2(saved, about) if about.format <= 2 else saved
+
+
+def rivals_of_the_best(best: Metadata, checkpoints: list[Path]) -> list[Path]:
+    """Format 1 left the closing evaluation's winner in a checkpoint."""
+    return checkpoints if best.format == 1 else []
+
+
+def _state_of_format_2(saved: Json, about: Metadata) -> Json:
+    brain, attached = saved["brain"], saved["attached"]
+    actor, learner, sight = brain["actor"], brain["learner"], brain["sight"]
+    if batch := learner["batch"]:
+        batch["next_legal"] = np.ones((len(batch["actions"]), about.actions), bool)
+    counts = [brain["decisions"] - sight["surveyed"], sight["surveyed"]]
+    counts += [learner["updates"], learner["loss"], learner["mean_q"]]
+    replay = brain["replay"] | {"illegal": None, "last_slots": np.zeros(0), "last_states": []}
+    brain["agent"] = {"counts": counts, "stacks": actor["stacks"], "replay": replay, "batch": batch}
+    brain["skip"] = {"held": actor["held"], "played": actor["frames_played"]}
+    if sight["survey"]:
+        sight["survey"]["actions"] = about.actions
+
+    logs = brain["logs"] = attached.pop("brain.logs", {"recent": [], "seconds": 0, "last": []})
+    logs["so_far"] = np.zeros((about.games, 2))
+    if loop := attached.pop("brain.loop", None):
+        logs["so_far"] = np.column_stack([loop["scores"], loop["lengths"]])
+    for name, columns in COLUMNS_OF_FORMAT_2.items():
+        table = attached.pop(f"brain.{name}", {"size": 0, "crc": 0})
+        logs[name] = {"waiting": "", "columns": tuple(columns.split())} | table
+    if {"logger", "envs"} <= attached.keys():  # its scores name no game, so they are made again
+        attached["logger"] = {"step": attached["logger"]["step"], "evaluated": None, "latest": None}
+        envs = attached["envs"] = {"weak_spots": {}, "ended": 0} | attached["envs"]
+        for env in envs["games"].values():
+            if isinstance(env, dict):  # of a game that is played one screen at a time
+                env |= {"legal": None, "world": env.get("sandbox")}
+    return saved
+
+
+def _metadata_of_format_1(about: Json, shapes: Shapes, file: Path | None) -> Json:
+    then = {"eyes": "off", "repeat_action": False, "stretch_values": False}
+    settings = then | about["settings"]
     muon = [i for i, shape in enumerate(shapes) if len(shape) > 1 and 16 <= shape[-1] <= 256]
-    added: Json = {"settings": settings, "muon_weights": muon}
+    about = about | {"settings": settings, "muon_weights": muon, "script": None}
+    if "training" in (notes := about["notes"]):
+        # Only somebody's own game had no options. No script's settings were noted.
+        options = notes.get("options") or {"preprocess": True}
+        about["notes"] = notes | {"options": options, "script": {}, "tuning": -1}
     if not about["own_network"]:
         steps, kernels = _network_of_format_1(settings, about["actions"])
         # If they differ, network.py had been edited, and only that edit can build this network.
         if sorted(kernels) == sorted(shape[:-2] + shape[-1:] for shape in shapes if len(shape) > 1):
-            added["structure"] = steps
-    return about | added
+            about["structure"] = steps
+    if file and settings["scale_rewards"]:
+        about["reward_unit"] = _reward_unit_of_format_1(file)
+    return about
 
 
-def reward_unit_of_format_1(state_file: Path) -> float:
-    """Format 1 kept the unit in the replay alone."""
+def _reward_unit_of_format_1(network_file: Path) -> float:
+    """It was kept in the replay alone."""
     import h5py
 
-    with h5py.File(state_file, locking=False) as file:
-        return _unit(float(file["trainer/replay"].attrs["largest_reward"]))
+    for run in network_file.resolve().parents[1:3]:
+        for state_file in sorted(run.glob("checkpoints/*/state.h5"), reverse=True):
+            with contextlib.suppress(OSError, KeyError), h5py.File(state_file, locking=False) as f:
+                return _unit(float(f["trainer/replay"].attrs["largest_reward"]))
+    return 1.0
 
 
 def _unit(largest_reward: float) -> float:
     return 10.0 ** math.floor(math.log10(largest_reward / 0.7)) if largest_reward else 1.0
 
 
-def state_from_format_1(state: Json, scale_rewards: bool) -> Json:
-    trainer, replay = state["trainer"], state["trainer"]["replay"]
+def _state_of_format_1(saved: Json, scale_rewards: bool) -> Json:
+    """As format 2 has it."""
+    trainer, replay = saved["trainer"], saved["trainer"]["replay"]
     records = replay["records"]
     replay["ring"] = {"now": replay["now"], "frames": replay["frames"], "ages": records["age"]}
     # A fresh start was recorded as a truncated step with nothing in it.
@@ -51,19 +122,27 @@ def state_from_format_1(state: Json, scale_rewards: bool) -> Json:
     counts[30 + round(math.log10(unit))] = np.count_nonzero(records["reward"])
     replay["scale"] = {"unit": unit, "counts": counts, "largest": np.zeros(61)}
 
-    attached = state["attached"]
+    attached = saved["attached"]
     if {"arena", "journal", "metrics"} <= attached.keys():  # the command line's own parts
-        journal, attached["envs"] = attached.pop("journal"), attached.pop("arena")
-        attached["logger"] = journal | {"evaluated": [-1, []]}
-        attached["brain.logs"] = journal | {"last": []}
-        for table in ("metrics", "episodes"):
-            attached[f"brain.{table}"] = attached.pop(table) | {"waiting": ""}
+        attached["logger"], attached["envs"] = attached.pop("journal"), attached.pop("arena")
+        attached["brain.logs"] = attached["logger"] | {"last": []}
+        for table in COLUMNS_OF_FORMAT_2:
+            attached[f"brain.{table}"] = attached.pop(table)
+        if "screen" in (games := attached["envs"]["games"]):  # somebody's own game
+            rows = zip(games["screen"], games["score"], games["ended"], strict=True)
+            attached["envs"]["games"] = {
+                f"env{i}": {
+                    "screen": screen,
+                    "status": [float(score), bool(ended), False, False],
+                    "game": games[f"game{i}"],
+                }
+                for i, (screen, score, ended) in enumerate(rows)
+            }
     rewarded = bool(replay["largest_reward"])
     doubts = {"counts": [trainer["frames_vary"], rewarded, trainer["decisions"], 0]}
     trainer["doubts"] = doubts | {"last_frames": None}
     trainer["sight"] = {"survey": None, "surveyed": 0}
-    brain = trainer | {"learner": trainer, "actor": state["player"]}
-    return {"brain": brain, "attached": attached}
+    return {"brain": trainer | {"learner": trainer, "actor": saved["player"]}, "attached": attached}
 
 
 def _network_of_format_1(settings: Json, actions: int) -> tuple[list[Json], Shapes]:

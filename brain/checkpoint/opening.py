@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from brain.backend import limits
+from brain import limits
 from brain.checkpoint.checkpointer import take_over
 from brain.checkpoint.metadata import FORMAT, Metadata
 from brain.checkpoint.own_folder import folder_for, running_script

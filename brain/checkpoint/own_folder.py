@@ -15,18 +15,22 @@ FIRST = Path("saved_networks", "brain")
 
 
 def running_script() -> str:
-    """A name for the running script or notebook that stays the same if the project is moved."""
+    """A name for the running script or notebook, which holds if the project is moved."""
     main = vars(sys.modules["__main__"])
     names = ("__file__", "__vsc_ipynb_file__", "__session__")  # Python, VS Code, Jupyter
-    path = Path(next(filter(None, map(main.get, names)), "interactive")).resolve()
+    return portable_name(Path(next(filter(None, map(main.get, names)), "interactive")).resolve())
+
+
+def portable_name(path: Path) -> str:
+    """It gives away no folder outside the working one."""
     if path.is_relative_to(here := Path.cwd().resolve()):
         return Path(os.path.normcase(path.relative_to(here))).as_posix()
-    return f"{_digest(str(path.parent))}/{path.name}"
+    return f"{short_digest(str(path.parent))}/{path.name}"
 
 
 def folder_for(script: str, actions: int, learn: bool) -> Path:
     plain = FIRST.with_name(f"{FIRST.name}-{Path(script).stem}")
-    folders = [FIRST, plain, plain.with_name(f"{plain.name}-{_digest(script)}")]
+    folders = [FIRST, plain, plain.with_name(f"{plain.name}-{short_digest(script)}")]
     runs = [RunFolder(folder).metadata() for folder in folders]
     for folder, run in zip(folders, runs, strict=True):
         if run and run.script == script:
@@ -37,11 +41,11 @@ def folder_for(script: str, actions: int, learn: bool) -> Path:
             raise UserError(f"There are several runs: {names}. Choose one with directory=...")
         return FIRST
     for folder, run in zip(folders, runs, strict=True):
-        unclaimed = run and run.format == 1 and run.actions == actions  # format 1 names no script
+        unclaimed = run and run.script is None and run.actions == actions
         if run is None or unclaimed:
             return folder
     raise UserError(f"{folders[-1]} holds another script's run. Choose a folder with directory=...")
 
 
-def _digest(text: str) -> str:
+def short_digest(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:8]

@@ -99,12 +99,12 @@ class RunFolder:
             return SavedNetwork.read(self.path)
         if not self.holds_run():
             raise UserError(f"There is no run or saved network in {self.path}.")
-        return (None if latest else self.best_network()) or self._with_unit(self._newest_network())
+        return (None if latest else self.best_network()) or self._newest_network()
 
     def early_network(self, step: int) -> SavedNetwork:
         if not (kept := self.early_networks()):
             raise UserError(f"{self.path} has kept no early networks. Leave out --step.")
-        return self._with_unit(SavedNetwork.read(kept[min(kept, key=lambda at: abs(at - step))]))
+        return SavedNetwork.read(kept[min(kept, key=lambda at: abs(at - step))])
 
     def best_network(self) -> SavedNetwork | None:
         if not self.best.exists():
@@ -114,21 +114,10 @@ class RunFolder:
         except DamagedError as error:
             log.warning("%s Using the newest network.", error)
             return None
-        if found[0].metadata.format == 1:  # it left the closing evaluation's winner in a checkpoint
-            for folder in self.checkpoints():
-                with contextlib.suppress(DamagedError):
-                    found.append(SavedNetwork.read(folder))
-        return self._with_unit(
-            max(found, key=lambda each: (each.metadata.rank, each.metadata.step))
-        )
-
-    def _with_unit(self, network: SavedNetwork) -> SavedNetwork:
-        if network.metadata.format == 1 and network.metadata.settings.scale_rewards:
-            for folder in self.checkpoints():
-                with contextlib.suppress(OSError, KeyError):  # damaged, or of a later format
-                    unit = migrations.reward_unit_of_format_1(folder / STATE_FILE)
-                    return network.saying(reward_unit=unit)
-        return network
+        for folder in migrations.rivals_of_the_best(found[0].metadata, self.checkpoints()):
+            with contextlib.suppress(DamagedError):
+                found.append(SavedNetwork.read(folder))
+        return max(found, key=lambda each: (each.metadata.rank, each.metadata.step))
 
     def _newest_network(self, quiet: bool = False) -> SavedNetwork:
         while True:

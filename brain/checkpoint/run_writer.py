@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from brain.checkpoint import migrations
 from brain.checkpoint.files import free_name, patiently, replace_file, set_aside, write_file
-from brain.checkpoint.metadata import Metadata
+from brain.checkpoint.metadata import FORMAT, Metadata
 from brain.checkpoint.run_folder import SUMS_FILE, Files, RunFolder, read_checkpoint, sum_line
 from brain.checkpoint.saved_network import DamagedError, SavedNetwork
 from brain.errors import UserError
@@ -79,7 +79,7 @@ class RunWriter(RunFolder):
         return newest, damaged
 
     def tidy(self, damaged: list[Path], metadata: Metadata) -> None:
-        """After a resume from `about`: say what else is damaged, and move it out of the way."""
+        """After a resume: say what else is damaged, and move it out of the way."""
         for folder in filter(Path.exists, [self.best, *self.early_networks().values()]):
             try:
                 SavedNetwork.read(folder)
@@ -93,7 +93,7 @@ class RunWriter(RunFolder):
             if self.summary_file.exists():
                 set_aside(self.summary_file)
             self._write_summary(metadata)
-        if metadata.format == 1:  # the checkpoints that complete these networks will soon be gone
+        if metadata.format != FORMAT:  # to migrate them may take a checkpoint that will soon go
             for step, folder in self.early_networks().items():
                 self.early_network(step).write(folder)
             if best := self.best_network():
@@ -101,9 +101,7 @@ class RunWriter(RunFolder):
 
     def _summary_says(self, metadata: Metadata) -> bool:
         try:
-            said = json.loads(self.summary_file.read_bytes())
-            if said["format"] == 1:
-                said = migrations.metadata_from_format_1(said, [])
+            said = migrations.metadata(json.loads(self.summary_file.read_bytes()))
             return Metadata.model_validate(said).summary() == metadata.summary()
         except OSError, ValueError, LookupError, TypeError:
             return False

@@ -9,11 +9,11 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from brain.backend.limits import MAX_WEIGHTS, check_network
 from brain.checkpoint import migrations
 from brain.checkpoint.files import replace_file
 from brain.checkpoint.metadata import FORMAT, Metadata, check_format
 from brain.errors import UserError
+from brain.limits import MAX_WEIGHTS, check_network
 
 NETWORK_FILE = "network.npz"
 MAX_BYTES = 5 * MAX_WEIGHTS
@@ -43,7 +43,7 @@ class SavedNetwork(NamedTuple):
         return buffer.getvalue()
 
     @classmethod
-    def from_file(cls, file: BinaryIO) -> SavedNetwork:
+    def from_file(cls, file: BinaryIO, place: Path | None = None) -> SavedNetwork:
         with np.load(file, allow_pickle=False) as arrays:
             if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_BYTES:
                 raise UserError(f"That network is larger than the limit, {MAX_BYTES / 1e6:g} MB.")
@@ -54,9 +54,10 @@ class SavedNetwork(NamedTuple):
             check_format(about["format"])
             eyes = {name[5:]: arrays[name] for name in arrays if name.startswith("eyes_")}
             weights = [arrays[f"arr_{i}"] for i in range(len(arrays) - len(eyes) - 1)]
-        if about["format"] == 1:
-            about = migrations.metadata_from_format_1(about, [each.shape for each in weights])
-        metadata = Metadata.model_validate(about)
+        if not all(np.isfinite(each).all() for each in weights):
+            raise DamagedError("That network is damaged: some of its weights are NaN or infinite.")
+        shapes = [each.shape for each in weights]
+        metadata = Metadata.model_validate(migrations.metadata(about, shapes, place))
         check_network(metadata.settings)
         return cls(metadata, weights, eyes or None)
 
@@ -69,7 +70,7 @@ class SavedNetwork(NamedTuple):
         file = path if path.is_file() else path / NETWORK_FILE
         try:
             with file.open("rb") as opened:
-                return cls.from_file(opened)
+                return cls.from_file(opened, file)
         except UserError:
             raise
         except (*FAULTS, zipfile.BadZipFile) as cause:

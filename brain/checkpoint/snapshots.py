@@ -17,6 +17,8 @@ from brain.errors import DivergedError
 
 Variables = dict[str, list[tf.Variable]]
 CHUNK_BYTES = 1 << 20
+ORDER = "/order"  # of a dict's keys, which HDF5 would sort
+CONTAINERS: dict[str, Any] = {"$tuple": tuple, "$set": set, "$frozenset": frozenset, "$dict": dict}
 
 
 @contextlib.contextmanager
@@ -66,13 +68,12 @@ def state_to_files(state: dict[str, Any]) -> Files:
     """Nested dicts become HDF5 groups, arrays datasets, and all else JSON."""
 
     def write(group: h5py.Group, values: dict[str, Any]) -> None:
+        group.attrs[ORDER] = json.dumps(list(values))
         for name, value in values.items():
-            if not isinstance(name, str) or "/" in name or name in ("", "."):
-                raise TypeError(f"the key {name!r} is not a plain name")
-            if isinstance(value, dict):
+            if isinstance(value, dict) and all(map(_is_plain_name, value)):
                 write(group.create_group(name), value)
             elif not isinstance(value, np.ndarray):
-                group.attrs[name] = json.dumps(value, default=_plain_number)
+                group.attrs[name] = json.dumps(_tagged(value))
             elif value.nbytes < CHUNK_BYTES:
                 group[name] = value
             else:
@@ -85,18 +86,39 @@ def state_to_files(state: dict[str, Any]) -> Files:
     return {STATE_FILE: buffer.getvalue()}
 
 
-def _plain_number(value: Any) -> Any:
-    if not isinstance(value, np.generic):
-        raise TypeError(f"it holds a {type(value).__name__} that is no JSON value")
-    return value.item()
-
-
 def state_from_files(files: Files) -> dict[str, Any]:
     def read(group: h5py.Group) -> dict[str, Any]:
-        values = {name: json.loads(text) for name, text in group.attrs.items()}
+        values = {k: json.loads(text, object_hook=_untagged) for k, text in group.attrs.items()}
         for name, item in group.items():
             values[name] = read(item) if isinstance(item, h5py.Group) else item[...]
-        return values
+        return dict.fromkeys(values.pop(ORDER, ())) | values
 
     with h5py.File(io.BytesIO(files[STATE_FILE])) as file:
         return read(file)
+
+
+def _is_plain_name(key: Any) -> bool:
+    return isinstance(key, str) and "/" not in key and key not in ("", ".")
+
+
+def _tagged(value: Any) -> Any:
+    """JSON alone would give a tuple back as a list, and the key 1 as "1"."""
+    if isinstance(value, np.generic):
+        return {"$number": [value.dtype.str, value.item()]}
+    if isinstance(value, list):
+        return [_tagged(each) for each in value]
+    for tag, kind in CONTAINERS.items():
+        if isinstance(value, kind):
+            return {tag: _tagged(list(value.items() if isinstance(value, dict) else value))}
+    if not isinstance(value, str | int | float | None):
+        raise TypeError(f"it holds a {type(value).__name__} that is no JSON value")
+    return value
+
+
+def _untagged(value: dict[str, Any]) -> Any:
+    match list(value.items()):
+        case [("$number", [kind, number])]:
+            return np.dtype(kind).type(number)
+        case [(tag, items)] if tag in CONTAINERS:
+            return CONTAINERS[tag](items)
+    return value

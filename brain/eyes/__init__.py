@@ -2,7 +2,7 @@
 
 from brain.eyes.eyes import Eyes
 from brain.eyes.screens import as_rgb
-from brain.eyes.settings import EyeSettings
 from brain.eyes.survey import Survey
+from brain.settings import EyeSettings
 
 __all__ = ["EyeSettings", "Eyes", "Survey", "as_rgb"]

@@ -2,8 +2,9 @@
 
 import cv2
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
+
+from brain.backend.compiling import machine_code
 
 COLOURS = 1 << 15
 
@@ -29,7 +30,7 @@ def to_hex(colour: int) -> str:
     return "#" + bytes(int(level) << 3 | int(level) >> 2 for level in levels(colour)).hex()
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def alike(a: int, b: int) -> bool:
     """Whether two colours differ by no more than rounding or faint noise would make them."""
     # Kept to 16 bits, so that a vector instruction takes many pixels. Negatives wrap round.

@@ -6,15 +6,15 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numba import njit
 
+from brain.backend.compiling import machine_code
 from brain.errors import UserError
 from brain.eyes import palette, view
 from brain.eyes.colours import COLOURS, numbered
 from brain.eyes.player import Player
 from brain.eyes.screens import MAX_SIDE, Screens
-from brain.eyes.settings import MAX_PLANES
 from brain.eyes.shapes import find_boxes
+from brain.settings import MAX_PLANES
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +119,7 @@ def check_same_size(screens: Screens, backdrop: np.ndarray) -> None:
         )
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def _packed(frames: np.ndarray, planes: int) -> np.ndarray:
     """`np.packbits` of each ink's low bits, the lowest first, without spreading them out."""
     inks = frames.reshape(-1, 8)

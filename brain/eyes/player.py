@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from brain.backend.compiling import machine_code
 from brain.eyes.shapes import AREA, COLOUR, HEIGHT, MOVED, WIDTH, X, Y, find_blobs
 
 SIZE = [HEIGHT, WIDTH, AREA]
@@ -134,7 +134,7 @@ def _typical(track: np.ndarray) -> Player:
     return Player(int(track[0, COLOUR]), np.median(track[:, SIZE], axis=0), haunt)
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def _locate(boxes: np.ndarray, colour: int, size: np.ndarray, haunt: np.ndarray) -> np.ndarray:
     blobs = find_blobs(boxes[boxes[:, COLOUR] == colour])
     if not len(blobs):
@@ -142,7 +142,7 @@ def _locate(boxes: np.ndarray, colour: int, size: np.ndarray, haunt: np.ndarray)
     return blobs[_unlikeness(blobs, size, haunt).argmin(), Y : X + 1].copy()
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def _unlikeness(blobs: np.ndarray, size: np.ndarray, haunt: np.ndarray) -> np.ndarray:
     """Size tells a paddle from a ball of its colour, and place and motion from a digit."""
     costs = np.empty(len(blobs))

@@ -28,7 +28,7 @@ def as_rgb(screens: Any, games: int | None) -> Screens:
         return [_one_as_rgb(screens)]
     is_batch = isinstance(screens, list | tuple) or getattr(screens, "ndim", 0) > 2
     if not is_batch or len(screens) != games:
-        raise UserError(f"{games} games need {games} screens, but {_describe(screens)} arrived.")
+        raise UserError(f"{games} games need {games} screens, but {describe(screens)} arrived.")
     each = [_one_as_rgb(screen) for screen in screens]
     if len({screen.shape for screen in each}) > 1:
         raise UserError("The games' screens differ in size. All must have the same.")
@@ -46,7 +46,7 @@ def _one_as_rgb(screen: Any) -> np.ndarray:
         pixels = np.moveaxis(pixels, 0, 2)
     if pixels.ndim != 3 or pixels.shape[2] not in CHANNELS or pixels.dtype.kind not in "buif":
         raise UserError(
-            f"A screen must be a grey, RGB or RGBA picture, but {_describe(screen)} arrived."
+            f"A screen must be a grey, RGB or RGBA picture, but {describe(screen)} arrived."
         )
     _check_size(pixels)
     pixels = _as_bytes(pixels)
@@ -72,6 +72,8 @@ def _as_bytes(pixels: np.ndarray) -> np.ndarray:
     if pixels.dtype == np.uint8:
         return pixels
     low, high = pixels.min(), pixels.max()
+    if -8 <= low < 0 and high < 8 and (pixels % 1 == 0).all():  # a board that has enemies at -1
+        return (pixels % len(NUMBERED)).astype(np.uint8)
     if not 0 <= low <= high <= 255:  # NaN fails this too
         raise UserError(
             f"A screen's values must be from 0 to 1 or from 0 to 255, not from {low} to {high}."
@@ -89,7 +91,7 @@ def _check_size(pixels: np.ndarray) -> None:
         )
 
 
-def _describe(thing: Any) -> str:
+def describe(thing: Any) -> str:
     if isinstance(thing, np.ndarray):
         return f"{thing.dtype} of shape {thing.shape}"
     if isinstance(thing, list | tuple):

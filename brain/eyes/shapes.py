@@ -6,6 +6,7 @@ A game's screen has far fewer boxes than pixels, and a ball of one pixel is a bo
 import numpy as np
 from numba import njit
 
+from brain.backend.compiling import machine_code
 from brain.eyes.colours import COLOURS, alike
 
 # The columns of a box. Its bottom and right are just outside it.
@@ -15,7 +16,7 @@ Y, X, HEIGHT, WIDTH, AREA = 0, 1, 2, 3, 6
 BLOCK = 32  # pixels that are compared at once
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def find_boxes(screen: np.ndarray, backdrop: np.ndarray, still: np.ndarray) -> np.ndarray:
     """Cover `screen` with boxes, row by row. A box has *moved* if `backdrop` differs there.
 
@@ -35,7 +36,7 @@ def find_boxes(screen: np.ndarray, backdrop: np.ndarray, still: np.ndarray) -> n
     return boxes[:count]
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def _read_row(
     screen: np.ndarray, backdrop: np.ndarray, still: np.ndarray, above: np.ndarray, row: np.ndarray
 ) -> bool:
@@ -48,7 +49,7 @@ def _read_row(
     return bool(differences)
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def _cut_row(row: np.ndarray, top: int, bottom: int, boxes: np.ndarray, count: int) -> int:
     left, width = 0, len(row)
     while left < width:
@@ -73,7 +74,7 @@ def _goes_on(row: np.ndarray, start: int) -> bool:
     return differences == 0
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def find_blobs(boxes: np.ndarray) -> np.ndarray:
     """Join the touching boxes of each colour. They must be in the order of `find_boxes`."""
     roots = _join(boxes)
@@ -99,7 +100,7 @@ def find_blobs(boxes: np.ndarray) -> np.ndarray:
     return blobs
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def _join(boxes: np.ndarray) -> np.ndarray:
     """Union-find: for each box, an earlier box of its blob, or itself if it is the first."""
     roots, above = np.arange(len(boxes)), 0

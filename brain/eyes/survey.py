@@ -4,14 +4,13 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from numba import njit
 
+from brain.backend.compiling import machine_code
 from brain.eyes import palette, view
 from brain.eyes.colours import COLOURS, from_hex, numbered, to_hex
 from brain.eyes.eyes import Eyes, check_same_size
 from brain.eyes.player import Play, Player, find_player
 from brain.eyes.screens import Screens
-from brain.eyes.settings import EyeSettings
 from brain.eyes.shapes import (
     AREA,
     BOTTOM,
@@ -25,6 +24,7 @@ from brain.eyes.shapes import (
     find_blobs,
     find_boxes,
 )
+from brain.settings import EyeSettings
 
 MAX_GAMES = 32  # more would only make each game's share of the play too short
 MAX_NOTED = 8192  # screens whose blobs are noted
@@ -174,6 +174,7 @@ class Survey:
             "blob_counts": np.array([len(blobs) for blobs in self._blobs]),
             "played": np.array(self._played),
             "games": self._games,
+            "actions": self._actions,
         }
 
     def restore_state(self, state: dict[str, Any]) -> None:
@@ -185,7 +186,7 @@ class Survey:
         self._played = state["played"].tolist()
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def _vote(screen: np.ndarray, backdrop: np.ndarray, votes: np.ndarray) -> None:
     """Boyer and Moore's majority vote finds each pixel's usual colour, and keeps no screens."""
     for i in range(len(screen)):  # with no branch, it compiles to vector instructions
@@ -195,7 +196,7 @@ def _vote(screen: np.ndarray, backdrop: np.ndarray, votes: np.ndarray) -> None:
         votes[i] = more if seen == usual else fewer
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def _count(
     boxes: np.ndarray, pixels: np.ndarray, moved: np.ndarray, rows: np.ndarray, columns: np.ndarray
 ) -> None:

@@ -8,6 +8,7 @@ A view that follows the player has a ruler twice as long as the screen, and slid
 import numpy as np
 from numba import njit
 
+from brain.backend.compiling import machine_code
 from brain.eyes import shapes
 from brain.eyes.palette import GAP, INKS
 from brain.eyes.player import Player
@@ -49,7 +50,7 @@ def _ruler(widths: np.ndarray, margin: int = 0) -> np.ndarray:
     return margin + borders / borders[-1] * (SIDE - 2 * margin)
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def cells_along(ruler: np.ndarray, length: int, centre: float) -> np.ndarray:
     """For each of `length` pixels, its first cell and the one after its last. None gets none."""
     start = min(max(length - round(centre), 0), len(ruler) - 1 - length)
@@ -61,7 +62,7 @@ def cells_along(ruler: np.ndarray, length: int, centre: float) -> np.ndarray:
     return cells
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def paint(
     boxes: np.ndarray, rows: np.ndarray, columns: np.ndarray, inks: np.ndarray, rim: int
 ) -> np.ndarray:
@@ -88,7 +89,7 @@ def paint(
     return frame
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def enlarge(
     frame: np.ndarray,
     boxes: np.ndarray,
@@ -123,7 +124,7 @@ def _span(cells: np.ndarray, centre: float, length: float) -> tuple[int, int]:
     return cells[max(first, 0), 0], cells[min(last, len(cells) - 1), 1]
 
 
-@njit(cache=True, nogil=True)
+@machine_code
 def draw_gauge(edge: np.ndarray, share: float, planes: int) -> None:
     """Light that share of the bits along an edge of the frame, like a thermometer.
 

@@ -29,8 +29,10 @@ VISIT = np.dtype([("game", GAME), ("source", "i4"), ("gap", "i2")])
 
 
 class Walk:
-    def __init__(self, games: Games, stack_depth: int, q_values: QValues) -> None:
-        self._games, self._q_values = games, q_values
+    def __init__(
+        self, games: Games, stack_depth: int, q_values: QValues, rounding: float = ROUNDING
+    ) -> None:
+        self._games, self._q_values, self._rounding = games, q_values, rounding
         self._tops = self._games.rules.gap_tops.tolist()
         # A move under way carries the game as it was at each frame: smaller than the frames.
         stack = [("past", GAME, (stack_depth,)), ("frames", "i4", (stack_depth,))]
@@ -47,6 +49,10 @@ class Walk:
     @property
     def states(self) -> int:
         return len(self._states)
+
+    @property
+    def has_met_a_tie(self) -> bool:
+        return bool((self._chance_of_flap == 0.5).any())
 
     def run(
         self,
@@ -119,7 +125,7 @@ class Walk:
         if len(pasts):
             glide, flap = self._q_values(self._drawn(pasts.ravel()).reshape(*pasts.shape, -1)).T
             size = np.maximum(1, np.maximum(np.abs(glide), np.abs(flap)))
-            chances = np.where(np.abs(flap - glide) > ROUNDING * size, flap > glide, 0.5)
+            chances = np.where(np.abs(flap - glide) < self._rounding * size, 0.5, flap > glide)
             self._chance_of_flap = np.append(self._chance_of_flap, chances.astype(np.float32))
 
     def _moves_from(self, states: np.ndarray, chance_of_flap: np.ndarray) -> np.ndarray:

@@ -6,12 +6,19 @@ from typing import Any
 
 import click
 
-from brain.checkpoint.stopwatch import Stopwatch
+from brain.logs.stopwatch import Stopwatch
+from runner.asking import asked_for
 from runner.commands.flags import Flag
-from runner.config import asked_for
 from runner.networks import Choice
 from runner.script import Script
 from runner.ui.console import Messages
+
+GAME_FLAGS = {
+    "keys": "A plain script's keys, such as left,right,up+space.",
+    "score": "The name of the score's variable, or `rewards` for their sum.",
+    "over": "The name of a plain script's variable that turns true at an ending.",
+    "actions": "Names for the actions of a game that has none.",
+}
 
 
 @dataclass(frozen=True)
@@ -52,9 +59,11 @@ class Command:
             click.option(f"--{name}", help=options.model_fields[name].description)
             for name in options.FLAGS
         ]
-        if script.game_flags:  # it has been read already
-            what = "A Gymnasium id, or FILE.py:Class."
-            own.append(click.option("--game", metavar="GAME", expose_value=False, help=what))
+        if script.game is not None:  # these have been read already
+            for name, what in (
+                {"game": "A Gymnasium id, FILE.py or FILE.py:Class."} | GAME_FLAGS
+            ).items():
+                own.append(click.option(f"--{name}", expose_value=False, help=what))
         function = click.pass_obj(self.run)  # a new function, on which the flags are noted
         for flag in reversed([*self.flags(script), *own]):
             function = flag(function)

@@ -17,17 +17,18 @@ from rich.table import Table
 
 from brain import UserError
 from brain.checkpoint import signals
+from runner.asking import asked_for
 from runner.commands import flags, one_run
 from runner.commands.command import Call, Command
-from runner.config import RunConfig, asked_for
+from runner.config import RunConfig
 from runner.evaluation import figure
 from runner.script import Script
+from runner.sweeps.jobs import Job, Order
 from runner.sweeps.local import LocalPool
-from runner.sweeps.parcel import Parcel
 from runner.sweeps.process import Mailbox
 from runner.sweeps.sources import code_digest
 from runner.sweeps.sweep import Pool, run_all
-from runner.training.jobs import Job, Order
+from runner.sweeps.user_files import UserFiles
 from runner.ui import console
 
 DEFAULT_MINUTES, MAX_RUNS = 2.0, 500
@@ -139,7 +140,7 @@ def _cluster(script: Script, address: str, extras: Sequence[Path]) -> Pool:
         from runner.sweeps.cluster import ClusterPool  # Dask is an extra, and slow to load
     except ImportError:
         raise UserError('--scheduler needs Dask: pip install "brain-dqn[cluster]"') from None
-    return ClusterPool(address, Parcel.pack(script, extras))
+    return ClusterPool(address, UserFiles.pack(script, extras))
 
 
 def _variants(
@@ -171,7 +172,9 @@ def _tabulate(script: Script, rows: Mapping[str, Sequence[Job]], out: Path) -> N
         measures = [script.headline(job.result() or {}) for job in jobs]
         values = [value for _, value in measures]
         figures = map(_short, (statistics.median(values), min(values), max(values)))
-        table.append([label, measures[0][0], *figures, " ".join(map(_short, values))])
+        cut_off = any((job.result() or {}).get("cut_off") for job in jobs)
+        name = measures[0][0] + " (some episodes cut off)" * cut_off
+        table.append([label, name, *figures, " ".join(map(_short, values))])
     header = ["variant", "measure", "median", "min", "max", "by seed"]
     shown = Table(*header, box=None)
     for row in table:

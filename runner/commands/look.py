@@ -8,18 +8,23 @@ from typing import Any
 import click
 import numpy as np
 
-from brain.backend.doubts import Doubts
-from brain.backend.sight import Sight
+from brain.doubts import Doubts
+from brain.eyes.sight import Sight
 from brain.eyes.survey import MAX_GAMES
 from brain.replay import Decision
+from brain.schedules import random_actions
+from game.errors import ScriptNeedsFlagsError
 from runner.commands import flags
 from runner.commands.command import Call, Command
 from runner.config import RunConfig
-from runner.evaluation import evaluate, figure, random_player
+from runner.evaluation import evaluate, random_player
+from runner.script import typed_command
 from runner.seeds import Use, seed_for
 from runner.training.envs import TrainingEnvs
+from runner.training.grades import Grade
+from runner.ui import console
 
-MOMENTS, STEPS_APART = 4, 9
+MOMENTS, STEPS_APART, MOST_STEPS = 4, 9, 1000
 OUT = click.option("--out", type=flags.Output(".png"), help="Write the picture; no window.")
 
 
@@ -30,16 +35,13 @@ def run(call: Call, out: Path | None, seed: int | None, headless: bool, **given:
     config, seed = RunConfig.new(call.script, call.asked(given)).plain(), seed or 0
     moments, legend, doubts, sight = _play_at_random(config, seed)
     training = config.training
-    games, steps = max(training.eval_games, 20), training.eval_steps
+    games, steps = max(training.eval_games, 20), min(training.eval_steps, MOST_STEPS)
     results = evaluate(config, random_player(config), games, seed_for(Use.REPORTING, seed), steps)
 
     as_is = [f"The brain takes this game's frames as they are: {config.settings.frame_shape}."]
     for line in sight.choices() or as_is:
         click.echo(line)
-    click.echo(
-        f"Random play scores {figure(results.scores.mean())}, as the mean of {games} episodes "
-        f"of at most {steps:,} decisions."
-    )
+    click.echo(f"Random play {Grade.of(results, steps).in_words(call.script.games)}.")
     for doubt in doubts.present():
         click.echo(f"Doubt: {doubt}")
 
@@ -51,30 +53,52 @@ def run(call: Call, out: Path | None, seed: int | None, headless: bool, **given:
         sheet.show(picture, call.script.name)
 
 
+def suggest_flags(
+    found: ScriptNeedsFlagsError, game: str, flags: dict[str, str], is_look: bool
+) -> int:
+    """For a plain script that came without them. Only for `look` is that no mistake."""
+    seen = {"keys": found.keys, "score": found.scores, "over": found.endings}
+    titles = (
+        "Keys that it mentions",
+        "Names that look like a score",
+        "Names that look like an ending",
+    )
+    lines = [
+        f"{title}: {', '.join(names) or 'none'}"
+        for title, names in zip(titles, seen.values(), strict=True)
+    ]
+    guesses = {"keys": ",".join(found.playing_keys) or "KEYS", "score": [*found.scores, "NAME"][0]}
+    guesses |= {"over": found.endings[0]} if found.endings else {}
+    words = [word for name, value in (guesses | flags).items() for word in (f"--{name}", value)]
+    lines.append(f"To train it: {typed_command('--game', game, *words)}")
+    (click.echo if is_look else console.say)("\n".join([str(found), *lines]))
+    return 0 if is_look else 2
+
+
 def _play_at_random(
     config: RunConfig, seed: int
 ) -> tuple[list[Any], dict[str, np.ndarray], Doubts, Sight]:
     """Set up the eyes as training would, and then note some pictures with their frames."""
     from runner.ui.pictures import frame_picture, outlined
 
-    rng, actions = np.random.default_rng(seed), len(config.script.games.action_names)
+    actions = len(config.script.games.action_names)
     sight, doubts, steps = Sight(config.settings), Doubts(), 0
     moments: list[tuple[np.ndarray, np.ndarray]] = []
     count = min(config.training.games, MAX_GAMES)  # the survey looks at no others
     fewer = config.training.model_copy(update={"games": count})
     envs = TrainingEnvs(dataclasses.replace(config, training=fewer), seed)
     with contextlib.closing(envs.games) as games:
-        sight.begin_survey(games.observe(), count, actions)
+        sight.begin_survey(games.frames(), count, actions)
         while len(moments) < MOMENTS:
-            played = rng.integers(actions, size=count)
+            played = random_actions(seed, steps * count, 1, (count, actions), games.legal())
             outcome, _ = envs.step(played)
             decision = Decision(played, outcome.reward, outcome.terminal, outcome.truncated)
-            screens = games.observe()
+            screens = games.frames()
             packed = sight.pack(screens, count)
             doubts.note(packed, decision)
             steps += 1
             if sight.survey:
-                sight.add_to_survey(screens, count, decision)
+                sight.add_to_survey(screens, count, played, decision.ended)
             elif steps * count >= config.settings.survey and steps % STEPS_APART == 0:
                 shown = len(moments) % count
                 seen = frame_picture(packed[shown], config.settings, games.x_first)

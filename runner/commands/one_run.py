@@ -12,13 +12,13 @@ import psutil
 
 from brain import UserError
 from brain.checkpoint.files import replace_file
-from brain.checkpoint.logs import read_metrics
 from brain.checkpoint.run_folder import RunFolder
+from brain.logs.run_logs import read_metrics
 from runner.commands import evaluate, train
 from runner.commands.command import Call, Command
+from runner.sweeps.jobs import Order
 from runner.sweeps.process import Mailbox
 from runner.sweeps.sources import product_digest
-from runner.training.jobs import Order
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from brain import DivergedError, UserError
-from brain.backend import limits as size_limits
+from brain import limits as size_limits
 from brain.checkpoint import signals
 from brain.checkpoint.run_folder import RunFolder
 from brain.checkpoint.run_writer import RunWriter
@@ -20,8 +20,8 @@ from runner.commands import flags
 from runner.commands.command import Call, Command
 from runner.config import RunConfig
 from runner.script import Script
+from runner.sweeps.jobs import STOP_FILE
 from runner.training.envs import TrainingEnvs
-from runner.training.jobs import STOP_FILE
 from runner.ui import console, notebook
 
 if TYPE_CHECKING:
@@ -66,6 +66,7 @@ def run(
     if earlier:
         config = RunConfig.saved(script, earlier, asked).with_script_edits(earlier.notes, asked)
         changes = config.changes_from(RunConfig.saved(script, earlier, {}))
+        changes += _changes_of_the_game(script, earlier.notes)
         config.check_frame(config.first_frame()[0], RunFolder(folder).network(latest=True).eyes)
     else:
         config = RunConfig.new(script, asked)
@@ -77,6 +78,7 @@ def run(
         raise UserError("rewind_share must be 0 for this game: it cannot be rewound.")
 
     # Every mistake that can be found without TensorFlow has been.
+    script.games.stand_by(config.training.games)
     from brain import BrainDQN
     from brain.backend.tensorflow import choose_device
     from runner.training.session import Limits
@@ -90,6 +92,7 @@ def run(
     )
     with (
         signals.noted() as stops,
+        contextlib.ExitStack() as after_the_last_save,
         BrainDQN(
             len(script.games.action_names),
             directory=folder,
@@ -109,8 +112,11 @@ def run(
             console.say("To start anew instead, add --fresh.")
         if earlier and (brain.settings, brain.metadata.notes) != (earlier.settings, earlier.notes):
             brain.checkpointer.mark_unsaved()
+        brain.logs.stopwatch = call.stopwatch
         try:
-            logger = _train(config, brain, limits, stops, headless)
+            envs = TrainingEnvs(config, brain.metadata.seed)
+            after_the_last_save.callback(lambda: envs.games.close())
+            logger = _train(config, brain, envs, limits, stops, headless)
         except DivergedError, OSError:
             raise
         except Exception:
@@ -119,11 +125,24 @@ def run(
             raise
 
     log.info("Saved at decision %s.", f"{brain.timeStep:,}")
-    if logger.best.rank or logger.latest:
-        log.info(logger.best.scoring.story(logger.best.rank, logger.latest))
+    for line in filter(
+        None, [logger.story(), *([] if brain.doubts.present() else logger.doubts())]
+    ):
+        log.info(line)
     finished = logger.proved or brain.timeStep >= min(budget, config.training.budget)
     _say_what_next(script, folder, brain.doubts.present(), finished, logger.proved)
     return 128 + stops[0] if stops else 0
+
+
+def _changes_of_the_game(script: Script, notes: dict[str, Any]) -> list[str]:
+    now = script.notes()
+    if notes.get("actions", now["actions"]) != now["actions"]:
+        raise UserError(
+            f"That run is of a game with the actions {', '.join(notes['actions'])}, and this one "
+            f"has {', '.join(now['actions'])}. Add --fresh, or use another --dir."
+        )
+    edited = "The game has been edited since, so the best network takes its test again."
+    return [edited] if notes.get("digest", now["digest"]) != now["digest"] else []
 
 
 def _say_what_next(
@@ -146,20 +165,22 @@ def _say_what_next(
 
 
 def _train(
-    config: RunConfig, brain: BrainDQN, limits: Limits, stops: list[int], headless: bool
+    config: RunConfig,
+    brain: BrainDQN,
+    envs: TrainingEnvs,
+    limits: Limits,
+    stops: list[int],
+    headless: bool,
 ) -> RunLogger:
     """Run the script's loop with all that goes around it."""
     from runner.training.logger import RunLogger
     from runner.training.session import Session
 
-    envs = TrainingEnvs(config, brain.metadata.seed)
     brain.attach("envs", envs)
     with contextlib.ExitStack() as stack:
-        logger = stack.enter_context(
-            contextlib.closing(RunLogger(config, brain, envs, limits.stopwatch))
-        )
-        if not (brain.resumed and envs.games.resumes_exactly):
-            brain.setInitState(envs.games.observe())
+        logger = stack.enter_context(contextlib.closing(RunLogger(config, brain, envs)))
+        if not envs.is_restored:
+            brain.setInitState(envs.games.frames())
         if not brain.resumed:
             brain.save()  # from here on the folder says what it is
         window_closed = stack.enter_context(_display(config, brain, headless))

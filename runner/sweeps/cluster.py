@@ -3,6 +3,7 @@
 import logging
 import operator
 import pkgutil
+import re
 from concurrent.futures import CancelledError, Future
 
 import distributed
@@ -10,11 +11,11 @@ from dask.task_spec import Task
 
 from brain import UserError
 from brain.checkpoint.files import replace_file
-from runner.sweeps.parcel import Parcel
+from runner.sweeps.jobs import Job
 from runner.sweeps.process import MESSAGES, Outcome
 from runner.sweeps.sources import product_digest
+from runner.sweeps.user_files import UserFiles
 from runner.sweeps.worker import RETURNED, Returned, work
-from runner.training.jobs import Job
 from runner.ui import console
 
 CONNECT_SECONDS = 5
@@ -23,7 +24,7 @@ CONNECT_SECONDS = 5
 class ClusterPool:
     """Dask itself gives the run of a worker that has died to another."""
 
-    def __init__(self, address: str, parcel: Parcel) -> None:
+    def __init__(self, address: str, user_files: UserFiles) -> None:
         for name in ("distributed", "distributed.client"):  # we tell errors, in one line
             logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
@@ -34,7 +35,9 @@ class ClusterPool:
             console.say("The scheduler has no workers yet. The runs wait for them.")
         self._executor = self._client.get_executor(pure=False)
         # As a task it is sent only once, and unlike scattered data it outlives any worker.
-        self._parcel: distributed.Future = self._client.submit(dict, vars(parcel), pure=False)
+        self._user_files: distributed.Future = self._client.submit(
+            dict, vars(user_files), pure=False
+        )
         self._product = product_digest()
 
     def submit(self, job: Job) -> Future[Returned]:
@@ -42,7 +45,7 @@ class ClusterPool:
         # function's name, and a worker that lacks brain-dqn answers with an ImportError.
         function = Task(None, pkgutil.resolve_name, f"{work.__module__}:{work.__name__}")
         order = vars(job.order) | {"product": self._product}
-        return self._executor.submit(operator.call, function, self._parcel, order)
+        return self._executor.submit(operator.call, function, self._user_files, order)
 
     def collect(self, job: Job, future: Future[Returned]) -> Outcome:
         try:
@@ -55,6 +58,8 @@ class ClusterPool:
             advice = "Every worker needs this version of brain-dqn."
             return Outcome(error=f"{_line(error)} ({type(error).__name__}). {advice}")
         keep(job, outcome, files)
+        if re.search("FileNotFound|No such file|ModuleNotFound", outcome.error or ""):
+            return Outcome(error=f"{outcome.error}. If that is a file of yours, add --send PATH.")
         return outcome
 
     def close(self) -> None:

@@ -6,9 +6,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import psutil
 
 from runner.script import Script
+from runner.sweeps.jobs import Job
 from runner.sweeps.process import Outcome, make_run
 from runner.sweeps.sources import interpreter_arguments
-from runner.training.jobs import Job
 
 RUN_BYTES = 2e9
 
@@ -17,7 +17,7 @@ class LocalPool:
     """Each thread only waits for a process. A `ProcessPoolExecutor` ends all if one is killed."""
 
     def __init__(self, script: Script, at_once: int | None) -> None:
-        self._command = [*interpreter_arguments(), "compare", *script.game_flags]
+        self._command = [*interpreter_arguments(), "compare", *script.game_words()]
         self._executor = ThreadPoolExecutor(at_once or _runs_that_fit())
         self._closing = threading.Event()
 

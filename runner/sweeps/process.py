@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from brain.checkpoint import signals
-from runner.training.jobs import STOP_FILE, Order
+from runner.sweeps.jobs import STOP_FILE, Order
 
 MESSAGES = "messages.txt"
 # Or the last runs, which have the computer to themselves, would get more out of their minutes.
@@ -49,13 +49,15 @@ def make_run(
     with tempfile.TemporaryDirectory() as place, (folder / MESSAGES).open("ab+") as messages:
         box = Mailbox(place)
         box.order.write_text(json.dumps([os.getpid(), dataclasses.asdict(order)]))
+        variables = os.environ | ONE_CORE | {STOP_FILE: str(box.stop), "PYTHONIOENCODING": "utf-8"}
+        variables.pop("MALLOC_TRIM_THRESHOLD_", None)  # Dask sets it, and it costs an eighth
         process = subprocess.Popen(
             [sys.executable, *command, f"--mailbox={place}", f"--dir={folder}"],
             cwd=cwd,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=messages,
-            env=os.environ | ONE_CORE | {STOP_FILE: str(box.stop), "PYTHONIOENCODING": "utf-8"},
+            env=variables,
         )
         while (status := process.poll()) is None:
             if wants_to_stop():

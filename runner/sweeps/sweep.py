@@ -6,8 +6,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Protocol
 
 from brain import UserError
+from runner.sweeps.jobs import Job
 from runner.sweeps.process import Outcome
-from runner.training.jobs import Job
 from runner.ui import console
 
 MOST_KILLS = 3

@@ -7,9 +7,9 @@ from typing import Any
 import distributed
 
 from brain.checkpoint.run_folder import RunFolder
-from runner.sweeps.parcel import Parcel
+from runner.sweeps.jobs import Order
 from runner.sweeps.process import MESSAGES, Outcome, make_run
-from runner.training.jobs import Order
+from runner.sweeps.user_files import UserFiles
 
 # A run is known by its newest network, so that comes first. The rest of a checkpoint is too large.
 NEWEST = "checkpoints/000001/network.npz"
@@ -20,8 +20,8 @@ RETURNED = (
 Returned = tuple[Outcome, dict[str, bytes]]
 
 
-def work(parcel_fields: dict[str, Any], order_fields: dict[str, Any]) -> Returned:
-    parcel, worker = Parcel(**parcel_fields), distributed.get_worker()
+def work(file_fields: dict[str, Any], order_fields: dict[str, Any]) -> Returned:
+    user_files, worker = UserFiles(**file_fields), distributed.get_worker()
     task = worker.state.tasks[worker.get_current_task()]
 
     def is_cancelled() -> bool:  # Dask only marks the task, and would let the run go on
@@ -29,9 +29,9 @@ def work(parcel_fields: dict[str, Any], order_fields: dict[str, Any]) -> Returne
 
     # Dask clears this folder away, even after a worker that was killed.
     with tempfile.TemporaryDirectory(dir=worker.local_directory) as place:
-        cwd, run = parcel.unpack(Path(place, "files")), RunFolder(Path(place, "run"))
+        cwd, run = user_files.unpack(Path(place, "files")), RunFolder(Path(place, "run"))
         run.path.mkdir()
-        outcome = make_run(parcel.command, Order(**order_fields), run.path, is_cancelled, cwd)
+        outcome = make_run(user_files.command, Order(**order_fields), run.path, is_cancelled, cwd)
         paths = {name: run.path / name for name in RETURNED}
         if checkpoints := run.checkpoints():
             paths[NEWEST] = checkpoints[0] / "network.npz"

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from brain import BrainDQN
-from brain.checkpoint import logs
+from brain.logs.run_logs import read_metrics
 from runner.config import RunConfig
 from runner.evaluation import Player
 from runner.measure import Measure
@@ -24,10 +24,9 @@ def live_window(config: RunConfig, brain: BrainDQN) -> Iterator[Callable[[], boo
 
     The game on show is one of its own, and the network is only read, so no result changes.
     """
-    viewer = NetworkViewer(config.plain(), None, Player(brain.sight, brain.learner.average))
+    viewer = NetworkViewer(config.plain(), None, Player(brain.sight, brain.agent.average))
     screen = Screen(viewer, KEYS | {"": "Training runs far faster."})
     folder = brain.checkpointer.folder.path
-    measure = Measure.of_run(folder) or Measure.plain("eval_score")
     drawn_at, pause, next_curve = time.monotonic(), PICTURE_SECONDS, 0.0
 
     def refresh() -> bool:
@@ -40,7 +39,8 @@ def live_window(config: RunConfig, brain: BrainDQN) -> Iterator[Callable[[], boo
         drawn_at, canvas = now, view.canvas()
         if view.needs_repaint or now >= next_curve:
             screen.draw_background(canvas, f"Training: decision {brain.timeStep:,}")
-            screen.draw_curves(canvas, logs.read_metrics(folder), measure)
+            measure = Measure.of_run(folder) or Measure.plain("eval_score")
+            screen.draw_curves(canvas, read_metrics(folder), measure)
             screen.draw_game(canvas)
             view.show()
             next_curve = now + CURVE_SECONDS + min(40 * (time.monotonic() - now), 4)

@@ -131,7 +131,7 @@ def _draw_q_values(canvas: Canvas, viewer: NetworkViewer, box: Rect) -> None:
         column, row = divmod(action, rows)
         cell = Rect(box.left + column * width, box.top + LINE + row * height, width - 4, height - 3)
         start, end = sorted(cell.width * (x - low) / (high - low) for x in (0, value))
-        colour, track = CHOSEN if action == np.argmax(values) else OTHER
+        colour, track = CHOSEN if action == viewer.actor.best_actions()[0] else OTHER
         canvas.fill(track, cell)
         bar = Rect(cell.left + start, cell.top, max(end - start, 2), cell.height)
         canvas.fill(colour, bar)
@@ -167,8 +167,12 @@ def _draw_chart(
     points = np.column_stack([box.left + box.width * steps / last, height_of(scores)])
     canvas.line(colour, [points[0], *points], 3)
     canvas.dot(colour, points[-1], 5)
-    if np.isinf(scores[-1]):
-        canvas.write(ENDLESS, colour=colour, topright=(box.right - 12, box.top + 10))
+    if np.isinf(scores[-1]) or measure.cut_off(metrics)[known][-1]:
+        canvas.write(
+            ENDLESS if np.isinf(scores[-1]) else "cut off",
+            colour=colour,
+            topright=(box.right - 12, box.top + 10),
+        )
     for value, y in ((high, box.top), (low, box.bottom)):
         label = f"{value:.0%}" if measure.is_share else f"{value:,.0f}"
         canvas.write(label, room=46, midright=(box.left - 6, y))

@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from brain.checkpoint.logs import read_metrics
+from brain.logs.run_logs import read_metrics
 from runner.measure import ENDLESS, Measure
 from runner.ui.runs import Summary
 
@@ -32,6 +32,7 @@ STYLE: Any = {
 LEGEND_LETTERS = 66  # about what fits across the figure
 RANDOM: Any = {"color": "0.3", "linestyle": (0, (4, 3)), "linewidth": 1.2}
 STAR: Any = {"marker": "*", "markersize": 14, "linestyle": "", "markeredgecolor": "white"}
+CUT_OFF: Any = {"marker": "^", "linestyle": "", "markerfacecolor": "white", "zorder": 3}
 PLAIN_NUMBERS = "{x:,.10g}"
 
 
@@ -101,6 +102,8 @@ def _legend(
         entries.append(("random play", RANDOM))
     if any(np.isposinf(run[measure.column]).any() for measure in measures for run in runs):
         entries.append((ENDLESS, STAR | {"color": "0.3"}))
+    if any(measure.cut_off(run).any() for measure in measures for run in runs):
+        entries.append(("episodes were cut off", CUT_OFF | {"color": "0.3"}))
     return [(label, Line2D([], [], **look)) for label, look in entries]
 
 
@@ -140,6 +143,8 @@ def _draw(axes: Axes, measure: Measure, runs: Sequence[Sequence[Metrics]], minut
         for run in seeds:
             x, y = run["seconds"] / 60 if minutes else run["step"], run[measure.column]
             known = (y > -np.inf) & ((x > 0) | (axes.get_xscale() != "log"))
+            if (cut_off := measure.cut_off(run) & known).any():
+                axes.plot(x[cut_off], y[cut_off], color=_look(group)["color"], **CUT_OFF)
             if known.any():
                 curves.append((x[known], y[known]))
         _draw_seeds(axes, curves, ceiling, _look(group))

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from brain import UserError
-from brain.checkpoint.logs import read_metrics
 from brain.checkpoint.run_folder import RunFolder
+from brain.logs.run_logs import read_metrics
 
 
 class Summary(BaseModel):

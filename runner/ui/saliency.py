@@ -59,7 +59,7 @@ def heat_of_frame(
 def heat_of_picture(heat: np.ndarray, games: BaseGames, eyes: Eyes | None) -> np.ndarray:
     """Carry a frame's heat back to the places in the game's picture that the frame shows."""
     if eyes:
-        rows, columns = eyes.cells(as_rgb(games.observe(), 1)[0])
+        rows, columns = eyes.cells(as_rgb(games.frames(), 1)[0])
         heat = heat[np.ix_((rows.sum(axis=1) - 1) // 2, (columns.sum(axis=1) - 1) // 2)]
     heat = heat if games.x_first else heat.T
     size = games.picture().shape[:2]

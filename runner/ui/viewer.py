@@ -3,6 +3,7 @@
 import numpy as np
 
 from brain.actor import Actor
+from brain.frame_skip import FrameSkip
 from brain.replay import Decision
 from game.base import Outcome
 from runner.config import RunConfig
@@ -46,6 +47,9 @@ class Viewer:
 
     def _play(self) -> Outcome:
         action, self.wish = self.games.steer(self.wish, self.held)
+        if (legal := self.games.legal()) is not None and not legal[0, action]:
+            self.wish = None
+            return Outcome(*np.array([[0], [0], [0], [self.score], [0]]))  # it waits for another
         return self.games.step([action])
 
     def restart(self) -> None:
@@ -71,7 +75,8 @@ class NetworkViewer(Viewer):
     def __init__(self, config: RunConfig, seed: int | None, player: Player) -> None:
         super().__init__(config, seed)
         self.sight = player.sight
-        self.actor = Actor(player.q_function, config.settings, config.settings.frames_per_action)
+        self.actor = Actor(player.q_function, config.settings)
+        self._skip = FrameSkip(config.settings.frames_per_action, config.settings.repeat_action)
         self.actor.begin(self._frame())
         self._heat: tuple[np.ndarray, np.ndarray] | None = None  # with the Q-values it explains
 
@@ -92,12 +97,14 @@ class NetworkViewer(Viewer):
             self.actor.begin(self._frame())
 
     def _play(self) -> Outcome:
-        action = self.actor.choose()
+        self.actor.legal = self.games.legal()
+        if (action := self._skip.action(self.actor.legal)) is None:
+            action = self.actor.best_actions()
         outcome = self.games.step(action)
         step = Decision(action, outcome.reward, outcome.terminal, outcome.truncated)
-        if not step.ended[0]:
-            self.actor.perceive(self._frame(), step)
+        if self._skip.add(step) and not step.ended[0]:
+            self.actor.see(self._frame())
         return outcome
 
     def _frame(self) -> np.ndarray:
-        return self.sight.pack(self.games.observe(), 1)
+        return self.sight.pack(self.games.frames(), 1)

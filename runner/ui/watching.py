@@ -10,7 +10,7 @@ import imageio_ffmpeg
 import pygame
 
 from brain import UserError
-from brain.backend.sight import Sight
+from brain.eyes.sight import Sight
 from runner.networks import Choice
 from runner.ui import console, notebook, window
 from runner.ui.canvas import Canvas

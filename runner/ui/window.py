@@ -24,7 +24,7 @@ def has_display() -> bool:
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY"))):
         return False  # SDL would try to take over the text console
     if pygame.display.get_init() and pygame.display.get_driver() == "dummy":
-        pygame.display.quit()  # a game's sandbox started it, and starts it again if need be
+        pygame.display.quit()  # a game started it, and starts it again if need be
     with contextlib.suppress(pygame.error):
         pygame.display.init()
     return pygame.display.get_init() and pygame.display.get_driver() not in ("dummy", "offscreen")

@@ -1,0 +1,1 @@
+"""What a run writes for people to read: its two tables, and the time that it has taken."""

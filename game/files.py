@@ -1,0 +1,60 @@
+"""Which files a program is made of, and a digest that tells when they have changed."""
+
+import hashlib
+import modulefinder
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+OUR_PACKAGES = "brain", "game", "runner"
+LARGEST = 20e6  # bytes; a larger file beside a game is more likely a download than its data
+OUR_OUTPUT = "saved_networks", "curves.png", "look.png"
+
+
+def code_of(file: Path) -> set[Path]:
+    """A Python file, and all that it imports from its own folder. Nothing is run."""
+    ours = list(OUR_PACKAGES) if file.parent == ROOT else []
+    finder = modulefinder.ModuleFinder([str(file.parent)], excludes=ours)
+    try:
+        finder.run_script(str(file))
+    except SyntaxError, ImportError, AttributeError, OSError:  # running it will say more
+        return {file, *file.parent.glob("*.py")}
+    found = {file, *(Path(name) for m in finder.modules.values() if (name := vars(m)["__file__"]))}
+    # It does not look into a package that has no __init__.py.
+    bare = (file.parent / name for name in finder.badmodules if name.isidentifier())
+    return found.union(*(each.rglob("*.py") for each in bare if each.name not in ours))
+
+
+def text_of(code: Iterable[Path]) -> str:
+    return "\n".join(path.read_text("utf-8", errors="replace") for path in sorted(code))
+
+
+def quoted_in(text: str) -> set[str]:
+    return set(re.findall(r"""(?<=["'])[^"'\n]{1,200}(?=["'])""", text))
+
+
+def of_game(file: Path, whole_folder: bool = False) -> set[Path]:
+    """Its code, and what lies beside it with a name or an ending that the code quotes."""
+    code = set(file.parent.glob("*.py")) if whole_folder else code_of(file)
+    words = {word for text in quoted_in(text_of(code)) for word in re.split(r"[/\\]", text)}
+    endings = {Path(word).suffix or word for word in words if "." in word} - {".py"}
+    beside = {path for folder in {each.parent for each in code} for path in folder.glob("[!.]*")}
+    named = [path for path in beside if path.name in words or path.suffix in endings]
+    found = (each for path in named if path.name not in OUR_OUTPUT for each in within(path))
+    return code | {path for path in found if path.stat().st_size <= LARGEST}
+
+
+def within(path: Path) -> list[Path]:
+    """A file itself, or those in a folder. Python, Jupyter and macOS leave hidden ones there."""
+    inside = [each.relative_to(path) for each in path.rglob("*")]
+    shown = [
+        path / each for each in inside if not any(p.startswith((".", "__pyc")) for p in each.parts)
+    ]
+    return [each for each in (path, *shown) if each.is_file()]
+
+
+def digest(files: Iterable[Path]) -> str:
+    """It does not depend on where they are, or on the line endings that git gave them."""
+    each = (hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).digest() for path in files)
+    return hashlib.sha256(b"".join(sorted(each))).hexdigest()[:16]
