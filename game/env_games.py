@@ -57,7 +57,8 @@ class EnvGames(BaseGames):
         return answers
 
     def _answers(self, which: Iterable[int]) -> list[Any]:
-        return [self.links[index].answer() for index in which]
+        # The last to be asked is waited for first: by then the others' answers are there too.
+        return [self.links[index].answer() for index in reversed(list(which))][::-1]
 
     def _play_decision(self, actions: np.ndarray, outcomes: np.ndarray) -> None:
         how = self.frames_per_action, self.repeats_action
@@ -90,7 +91,7 @@ class EnvGames(BaseGames):
         return frames
 
     def sample_frame(self) -> np.ndarray:
-        """A grey screen may happen to begin in black and white, so it plays on to look for shades."""
+        """A grey screen may begin in black and white, so this plays on to look for shades."""
         frame, rng = self._frame(0), np.random.default_rng(0)
         for _ in range(SAMPLE_STEPS):
             if frame.shape != (FRAME, FRAME) or not np.isin(frame, (0, 1, 255)).all():

@@ -112,8 +112,8 @@ def evaluate(
     """
     width = count
     if config.script.games.is_costly:
-        affordable = budget / max_steps if budget < math.inf else count
-        width = min(count, MOST_AT_ONCE, max(2, int(affordable)))
+        width = MOST_AT_ONCE if budget == math.inf else int(np.clip(budget / max_steps, 2, 4))
+        width = min(width, count)
     actor, episodes = Actor(player.q_function, config.settings), np.zeros(count, EPISODE)
     playing, begun = np.arange(width), width
     with contextlib.closing(config.make_games(width, seed)) as games:

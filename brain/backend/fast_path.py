@@ -31,7 +31,8 @@ class FastPath:
         places = places + np.array([[0, 0, 0], [0, 4, 0], [4, 0, 0], [4, 4, 0]])  # the corners
         self._rows = places @ np.array([8 * channels, channels, 1])
         self._pooled = tf.TensorSpec((None, tiles.SIDE, tiles.SIDE, conv.filters))
-        self.signature = (tf.TensorSpec((None, None, None), tf.uint8),)
+        words = tf.TensorSpec((None,), tf.int64)
+        self.signature = words, words, tf.TensorSpec((None, None, None), tf.uint32)
 
     @classmethod
     def of(cls, model: keras.Model, frame_shape: Sequence[int] = (80, 80)) -> FastPath | None:
@@ -64,21 +65,20 @@ class FastPath:
         )
 
     def inputs(self, stacks: np.ndarray) -> tuple[np.ndarray, ...]:
-        return (stacks,)
+        return tuple(tiles.cut(stacks))
 
     def __call__(self, stacks: np.ndarray) -> tf.Tensor:
         """For acting, which needs no gradient."""
-        pooled, *_ = self._forward(self._conv.kernel.value.numpy(), stacks)
+        pooled, _ = self._forward(self._conv.kernel.value.numpy(), *self.inputs(stacks))
         return self._compiled_rest(pooled)[0]
 
     def apply(self, inputs: Sequence[tf.Tensor], training: bool = False) -> tf.Tensor:
         @tf.custom_gradient
         def convolve_and_pool(kernel: tf.Tensor) -> tuple[tf.Tensor, object]:
-            kinds = tf.float32, tf.float32, tf.int64, tf.int64, tf.uint32
-            pooled, *kept = tf.numpy_function(self._forward, [kernel, *inputs], kinds)
+            pooled, winners = tf.numpy_function(self._forward, [kernel, *inputs], [tf.float32] * 2)
 
             def gradient(of_pooled: tf.Tensor) -> tf.Tensor:
-                found = tf.numpy_function(self._backward, [of_pooled, *kept], tf.float32)
+                found = tf.numpy_function(self._backward, [of_pooled, winners, *inputs], tf.float32)
                 return tf.reshape(found, kernel.shape)
 
             return tf.ensure_shape(pooled, self._pooled.shape), gradient
@@ -94,11 +94,10 @@ class FastPath:
     def _compiled_rest(self) -> Graph:
         return compiled(self._finish, [self._pooled])
 
-    def _forward(self, kernel: np.ndarray, stacks: np.ndarray) -> tuple[np.ndarray, ...]:
-        cut = tiles.cut(stacks)
+    def _forward(self, kernel: np.ndarray, *cut: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         found = [patches.forward(block, self._rows, *cut) for block in _blocks(kernel)]
         pooled, winners = zip(*found, strict=True)
-        return self._joined(pooled), self._joined(winners), *cut
+        return self._joined(pooled), self._joined(winners)
 
     def _backward(self, of_pooled: np.ndarray, winners: np.ndarray, *cut: np.ndarray) -> np.ndarray:
         backward: Any = partial(patches.backward, self._rows, *cut)

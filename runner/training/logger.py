@@ -32,7 +32,8 @@ class RunLogger:
         self._latest: Grade | None = None  # of the last evaluation of any size
         self._random_play: Grade | None = None  # in the same test
         every, first = config.training.eval_every, config.training.log_every
-        self._glances = [0, *(every >> n for n in range(1, 30) if every >> n >= first)]
+        self._glances = [every >> n for n in range(1, 30) if every >> n >= first]
+        self._glances += [] if self._games.is_costly else [0]  # it would hold up the start
         self.best = BestNetwork(config, brain, envs)
         brain.attach("logger", self)
         self._events = None
@@ -58,7 +59,7 @@ class RunLogger:
         with self._folder.saving():
             if any(before < mark <= step for mark in EARLY_STEPS[: training.early_networks]):
                 self._brain.saved_network().write(self._folder.path / "early" / str(step))
-            if grade or is_due(training.log_every, before, step):
+            if grade or not step or is_due(training.log_every, before, step):
                 row = self._brain.logs.add_row(**grade.columns(self._games) if grade else {})
                 saved_network.settle(self._folder.best)
                 if self._events:

@@ -28,7 +28,7 @@ from game.outside.guest.world import FRAME_MS, world
 
 # Seconds without an answer after which a game hangs: in a step, in all else, and after Ctrl-C.
 STEP_PATIENCE, PATIENCE, SHORT_PATIENCE = 10, 60, 2
-TICK = 0.25
+TICK = 0.5
 MOST_FRAMES = 5000  # that a class may show between two of its steps
 
 
@@ -84,7 +84,9 @@ class Server:
             seed = arguments[1]
             self._env = ScriptEnv(source, seed) if source.is_script else kind(source, make, seed)
             method, arguments = "status", ()
-        return getattr(self._env, method)(*arguments), self._show(self._env.render())
+        is_shown = method == "export_state" or (method == "reset" and self._env.has_restarted)
+        answer = getattr(self._env, method)(*arguments)
+        return answer, None if is_shown else self._show(self._env.render())
 
     def _count_frame(self, waits: Any) -> None:
         world.wait(FRAME_MS if waits is True else 0)
