@@ -57,7 +57,7 @@ class BaseGames(abc.ABC):
 
     Options: ClassVar[type[GameOptions]] = GameOptions
     title: ClassVar[str] = ""  # from `load_games`: a name for the run's folder
-    kind: ClassVar[str] = ""  # "atari" for all of those games
+    kind: ClassVar[str] = ""  # "atari" or "script", if it is one
     source_file: ClassVar[Path | None] = None  # the user's file that the game is in
     suggested_settings: ClassVar[dict[str, Any]] = {}  # a script's own settings go over these
     action_names: ClassVar[tuple[str, ...]]

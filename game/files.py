@@ -1,6 +1,7 @@
 """Which files a program is made of, and a digest that tells when they have changed."""
 
 import hashlib
+import itertools
 import modulefinder
 import re
 from collections.abc import Iterable
@@ -37,12 +38,21 @@ def quoted_in(text: str) -> set[str]:
 def of_game(file: Path, whole_folder: bool = False) -> set[Path]:
     """Its code, and what lies beside it with a name or an ending that the code quotes."""
     code = set(file.parent.glob("*.py")) if whole_folder else code_of(file)
-    words = {word for text in quoted_in(text_of(code)) for word in re.split(r"[/\\]", text)}
+    text = text_of(code)
+    words = {word for quoted in quoted_in(text) for word in re.split(r"[/\\]", quoted)}
     endings = {Path(word).suffix or word for word in words if "." in word} - {".py"}
     beside = {path for folder in {each.parent for each in code} for path in folder.glob("[!.]*")}
     named = [path for path in beside if path.name in words or path.suffix in endings]
-    found = (each for path in named if path.name not in OUR_OUTPUT for each in within(path))
+    written = {*OUR_OUTPUT, *_written_by(text)}
+    found = (each for path in named if path.name not in written for each in within(path))
     return code | {path for path in found if path.stat().st_size <= LARGEST}
+
+
+def _written_by(text: str) -> set[str]:
+    """The names of files such as a table of high scores, which change without any edit."""
+    opened = re.findall(r"""open\(([^,()]+),\s*(?:mode=)?["'][wa]""", text)
+    values = (re.findall(rf"(?m)^{re.escape(each)}\s*=(.*)", text) for each in opened)
+    return quoted_in("\n".join([*opened, *itertools.chain(*values)]))
 
 
 def within(path: Path) -> list[Path]:

@@ -10,6 +10,7 @@ from brain.checkpoint.own_folder import portable_name, short_digest
 from brain.checkpoint.run_folder import RunFolder
 from brain.checkpoint.saved_network import SavedNetwork
 from brain.settings import validated
+from game import files
 from runner.config import RunConfig, Training
 from runner.evaluation import Player
 from runner.script import Script
@@ -19,44 +20,28 @@ def usual_folder(script: Script, asked: Mapping[str, Any]) -> Path:
     """Where a run with these flags goes when there is no --dir."""
     options = script.games.Options
     flags = {name: value for name, value in asked.items() if name in options.FLAGS}
-    folder, file = script.default_folder(validated(options, flags)), script.notes().get("file")
-    return _folder_of_file(folder, file, script.game_digest) if file else folder
+    folder, file = script.default_folder(validated(options, flags)), script.games.source_file
+    return _folder_of_file(folder, file) if script.game and file else folder
 
 
-def _folder_of_file(usual: Path, file: str, digest: str = "") -> Path:
+def _folder_of_file(usual: Path, file: Path) -> Path:
     """Another game in a file of the same name gets another folder. A moved game keeps its own."""
-    other = usual.with_name(f"{usual.name}-{short_digest(file)}")
-    notes = run.notes if (run := RunFolder(usual).metadata()) else {}
-    is_its_own = notes.get("file", file) == file or notes.get("digest") == digest
-    return usual if is_its_own and not other.exists() else other
+    name, run = portable_name(file), RunFolder(usual).metadata()
+    other = usual.with_name(f"{usual.name}-{short_digest(name)}")
+    if run and run.notes.get("file", name) != name and not other.exists():
+        return usual if run.notes.get("digest") == files.digest(files.of_game(file)) else other
+    return other if other.exists() else usual
 
 
-def remembered_flags(
-    game: str, folder: str | None, fresh: bool, typed: dict[str, str]
-) -> dict[str, str]:
-    """--keys and its kin: those that were typed, over those that the game's run remembers."""
+def remembered_flags(game: str, folder: str | None) -> dict[str, str]:
+    """--keys and its kin, as the game's run has them. They are needed before the game can load."""
     from game.outside.games import file_in, title_of
 
-    run, path = RunFolder(folder or Path("saved_networks", title_of(game))), file_in(game)[0]
-    if path and not folder:
-        own = _folder_of_file(run.path, portable_name(path))
-        run = RunFolder(own) if own.exists() else run
-    about = (
-        run.network().metadata
-        if run.is_one_network()
-        else None
-        if fresh and typed
-        else run.metadata()
-    )
-    noted = (
-        about.notes.get("flags") if about and about.notes.get("game") == title_of(game) else None
-    )
-    known = (
-        {k: str(v) for k, v in noted.items() if k in ("keys", "score", "over", "actions")}
-        if isinstance(noted, dict)
-        else {}
-    )
-    return known | typed
+    usual, file = Path("saved_networks", title_of(game)), file_in(game)[0]
+    run = RunFolder(folder or (_folder_of_file(usual, file) if file and file.is_file() else usual))
+    about = run.network().metadata if run.is_one_network() else run.metadata()
+    noted = about.notes.get("flags") if about and about.notes.get("game") == usual.name else None
+    return {str(k): str(v) for k, v in noted.items()} if isinstance(noted, dict) else {}
 
 
 @dataclass(frozen=True)

@@ -92,12 +92,11 @@ class AnyGame(CommandLine):
 
     def _run(self, arguments: Sequence[str], seconds_gone: float) -> int:
         began = time.monotonic()
-        typed, others = _read_flags(arguments, "game", *GAME_FLAGS)
-        game, flags = typed.pop("game", ""), typed
-        if game:
-            flags = remembered_flags(
-                game, _read_flags(others, "dir")[0].get("dir"), "--fresh" in others, typed
-            )
+        flags, others = _read_flags(arguments, "game", *GAME_FLAGS)
+        game = flags.pop("game", "")
+        if game and not (flags and "--fresh" in others):
+            known = remembered_flags(game, _read_flags(others, "dir")[0].get("dir"))
+            flags = {name: known[name] for name in GAME_FLAGS if name in known} | flags
         if set(others) & set(HELP) or (others[:1] == ["plot"] and not game):
             program = Program("any game", type("Games", (BaseGames,), {"keys": {"space": 1}}))
         elif game:

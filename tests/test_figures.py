@@ -97,8 +97,18 @@ def test_a_score_holds_only_for_the_game_and_the_data_that_it_was_measured_on(ca
 def test_a_digest_sees_the_modules_and_data_that_a_game_names_and_nothing_else():
     Path("art").mkdir()
     Path("g.py").write_text("def f():\n    import helper\n    load('art/a.png', f'level{n}.txt')")
+    Path("helper.py").write_text("TOP = 'top.txt'\nopen(TOP, 'w')\nopen('log.txt', 'a')")
     seen = set()
-    for name in ("g.py", "helper.py", "art/a.png", "level7.txt", "curves.png", "b.py", "a.doc"):
+    for name in (
+        "g.py",
+        "helper.py",
+        "art/a.png",
+        "level7.txt",
+        "curves.png",
+        "b.py",
+        "top.txt",
+        "log.txt",
+    ):
         with Path(name).open("a") as file:
             file.write("\n")
         seen.add(files.digest(files.of_game(Path("g.py").resolve())))

@@ -200,3 +200,30 @@ def test_a_games_process_loads_no_heavy_library():
     code = "import sys, game.outside.guest.serving"
     code += "; print({'numba', 'cv2', 'gymnasium'} & {*sys.modules})"
     assert finish(start("-c", code)).stdout == "set()\n"
+
+
+STYLES = {
+    "a window object": "window = pygame.Window(); canvas, flip = window.get_surface(), window.flip",
+    "asyncio": "from asyncio import *; flip = lambda f=flip: (f(), run(sleep(9)))",
+    "a button": """
+while not any(70 < e.pos[1] < 80 for e in pygame.event.get(pygame.MOUSEBUTTONDOWN)):
+    flip()""",
+}
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_other_styles_play_to_their_end(style):
+    Path("mine.py").write_text(f"""
+import pygame
+pygame.init()
+canvas, flip, score = pygame.display.set_mode((100, 100)), pygame.display.flip, 0
+{STYLES[style]}
+for frame in range(1000):
+    score += pygame.key.get_pressed()[pygame.K_w]
+    canvas.fill((score, frame % 256, 0))
+    if score == 20:
+        pygame.quit()  # and no exit
+    flip() if score < 20 else pygame.event.get()
+""")
+    games = load_games("mine.py", "w", "score")(1, 0)
+    assert [each[0] for each in episodes(games)] == [20, 20]

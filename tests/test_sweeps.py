@@ -55,6 +55,8 @@ def cluster(tmp_path_factory):
     """A real scheduler's address, and its two workers."""
     home, processes = tmp_path_factory.mktemp("cluster"), []
 
+    variables = {"PYTHONPATH": str(ROOT), "TMPDIR": str(home), "MALLOC_TRIM_THRESHOLD_": "65536"}
+
     def dask(*words):
         words = *words, "--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"
         with (home / "log").open("ab") as log:
@@ -62,7 +64,7 @@ def cluster(tmp_path_factory):
                 subprocess.Popen(
                     [sys.executable, "-m", "dask", *words, "--scheduler-file=scheduler.json"],
                     cwd=home,
-                    env=os.environ | {"PYTHONPATH": str(ROOT), "TMPDIR": str(home)},
+                    env=os.environ | variables,
                     stderr=log,
                 )
             )
@@ -215,6 +217,14 @@ def test_no_scheduler_or_no_dask_is_one_line(said, monkeypatch, capsys):
         assert command(PACMAN, "compare", f"--scheduler=127.0.0.1:{deaf.getsockname()[1]}") == 2
     err = capsys.readouterr().err
     assert (said in err, err.count("\n"), list(Path().iterdir())) == (True, 1, []), err
+
+
+def test_a_worker_that_lacks_a_file_mentions_send_and_its_runs_get_no_malloc_setting(cluster):
+    lacking = "import os, sys, FlappyBirdDQN\nassert 'MALLOC_TRIM_THRESHOLD_' not in os.environ\n"
+    lacking += "open('le' + 'vel')\nFlappyBirdDQN.program.main()"
+    write({"lacking.py": lacking, "level": ""})
+    done = finish(start("lacking.py", "compare", "--seeds=1", f"--scheduler={cluster[0]}"))
+    assert done.stderr.endswith("'level'. If that is a file of yours, add --send PATH.\n")
 
 
 def test_a_returned_run_has_only_our_files_and_overwrites_no_run():

@@ -6,7 +6,7 @@ import dataclasses
 import pickle
 import re
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -49,8 +49,7 @@ class OutsideGames(EnvGames):
 
     @classmethod
     def digest(cls) -> str:
-        own = files.of_game(cls.source_file) if cls.source_file else ()
-        return f"{files.digest(own)} {cls.source.score} {cls.source.over}".strip()
+        return files.digest(files.of_game(cls.source_file) if cls.source_file else ())
 
     @classmethod
     def stand_by(cls, n: int) -> None:
@@ -114,6 +113,9 @@ class OutsideGames(EnvGames):
         screen = pictures.as_screen(pixels, self.gives_x_first, room)
         return screen.copy() if room is None and screen.base is not None else screen
 
+    def steer(self, wish: int | None, held: Collection[str] = ()) -> tuple[int, int | None]:
+        return super().steer(wish, () if self.source.hears_only_presses else held)
+
     def screen(self, index: int = 0) -> np.ndarray:
         return pictures.as_screen(self.links[index].pixels(), self.gives_x_first).copy()
 
@@ -159,7 +161,7 @@ def load_games(
         setattr(games, attribute, value)
     if source.is_script:
         frames = min(max(1, round(games.frames_per_second / DECISIONS_A_SECOND)), 30)
-        games.suggested_settings = {"frames_per_action": frames}
+        games.kind, games.suggested_settings = "script", {"frames_per_action": frames}
     return games
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import functools
 import itertools
 import re
 import statistics
@@ -24,10 +25,9 @@ from runner.config import RunConfig
 from runner.evaluation import figure
 from runner.script import Script
 from runner.sweeps.jobs import Job, Order
-from runner.sweeps.local import LocalPool
 from runner.sweeps.process import Mailbox
-from runner.sweeps.sources import code_digest
-from runner.sweeps.sweep import Pool, run_all
+from runner.sweeps.sources import code_digest, interpreter_arguments
+from runner.sweeps.sweep import Maker, make_here, run_all, runs_that_fit
 from runner.sweeps.user_files import UserFiles
 from runner.ui import console
 
@@ -114,14 +114,15 @@ def run(
         raise UserError("compare launches this program again, so run it from the command line.")
 
     in_order = [job for same_seed in zip(*rows.values(), strict=True) for job in same_seed]
-    pool = LocalPool(script, jobs) if scheduler is None else _cluster(script, scheduler, extras)
-    with (
-        signals.noted() as stops,
-        contextlib.closing(pool),
-        console.progress_display("Comparing") as report,
-    ):
+    with signals.noted() as stops, contextlib.ExitStack() as stack:
+        command = [*interpreter_arguments(), "compare", *script.game_words()]
+        make: Maker = functools.partial(make_here, command)
+        if scheduler is not None:
+            cluster = stack.enter_context(contextlib.closing(_cluster(script, scheduler, extras)))
+            make, jobs = cluster.make, len(in_order)
+        report = stack.enter_context(console.progress_display("Comparing"))
         folder.mkdir(parents=True, exist_ok=True)  # a bad --dir must not wait for a run to end
-        run_all(in_order, pool, stops, report)
+        run_all(in_order, make, jobs or runs_that_fit(), stops, report)
     if stops:
         kept = "every run is" if scheduler is None else "the finished runs are"
         console.say(f"Stopped, and {kept} saved. The same command goes on from here.")
@@ -135,12 +136,12 @@ def run(
     return 0
 
 
-def _cluster(script: Script, address: str, extras: Sequence[Path]) -> Pool:
+def _cluster(script: Script, address: str, extras: Sequence[Path]) -> Any:
     try:
-        from runner.sweeps.cluster import ClusterPool  # Dask is an extra, and slow to load
+        from runner.sweeps.cluster import Cluster  # Dask is an extra, and slow to load
     except ImportError:
         raise UserError('--scheduler needs Dask: pip install "brain-dqn[cluster]"') from None
-    return ClusterPool(address, UserFiles.pack(script, extras))
+    return Cluster(address, UserFiles.pack(script, extras))
 
 
 def _variants(

@@ -4,7 +4,8 @@ import logging
 import operator
 import pkgutil
 import re
-from concurrent.futures import CancelledError, Future
+from collections.abc import Callable
+from concurrent.futures import CancelledError, wait
 
 import distributed
 from dask.task_spec import Task
@@ -15,13 +16,13 @@ from runner.sweeps.jobs import Job
 from runner.sweeps.process import MESSAGES, Outcome
 from runner.sweeps.sources import product_digest
 from runner.sweeps.user_files import UserFiles
-from runner.sweeps.worker import RETURNED, Returned, work
+from runner.sweeps.worker import RETURNED, work
 from runner.ui import console
 
 CONNECT_SECONDS = 5
 
 
-class ClusterPool:
+class Cluster:
     """Dask itself gives the run of a worker that has died to another."""
 
     def __init__(self, address: str, user_files: UserFiles) -> None:
@@ -40,14 +41,15 @@ class ClusterPool:
         )
         self._product = product_digest()
 
-    def submit(self, job: Job) -> Future[Returned]:
+    def make(self, job: Job, wants_to_stop: Callable[[], bool]) -> Outcome:
         # A worker dies of a task that it cannot unpickle. So ours holds only plain values and a
         # function's name, and a worker that lacks brain-dqn answers with an ImportError.
         function = Task(None, pkgutil.resolve_name, f"{work.__module__}:{work.__name__}")
         order = vars(job.order) | {"product": self._product}
-        return self._executor.submit(operator.call, function, self._user_files, order)
-
-    def collect(self, job: Job, future: Future[Returned]) -> Outcome:
+        future = self._executor.submit(operator.call, function, self._user_files, order)
+        while not wait([future], 0.1).done:
+            if wants_to_stop():
+                return Outcome()
         try:
             outcome, files = future.result()
         except CancelledError:

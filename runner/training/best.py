@@ -42,7 +42,9 @@ class BestNetwork:
         config = self._config
         options = config.options.model_dump(mode="json")
         counts = config.training.eval_games, self._cap(), config.settings.repeat_action
-        return json.dumps([config.script.game_digest, options, *counts])
+        return json.dumps(
+            [config.script.game_digest, config.script.game_flags, options, *counts], sort_keys=True
+        )
 
     def _cap(self, is_glance: bool = False) -> int:
         training = self._config.training

@@ -19,7 +19,9 @@ class Viewer:
 
     def __init__(self, config: RunConfig, seed: int | None) -> None:
         seed = None if seed is None else seed_for(Use.SHOWING, seed)
-        self.games = config.make_games(1, seed, skip=False)
+        # A script is shown a decision at a time, so that it gets its keys just as in training.
+        self.games = config.make_games(1, seed, skip=config.script.games.kind == "script")
+        self._steps_a_second = self.games.frames_per_second / self.games.frames_per_action
         self.score = self.best = 0.0
         self.ending = ""
         self.wish: int | None = None
@@ -28,7 +30,7 @@ class Viewer:
         self.frames_since_ending = 0
 
     def advance(self, seconds: float) -> None:
-        self.progress += seconds * self.games.frames_per_second
+        self.progress += seconds * self._steps_a_second
         while self.progress > 1:
             self.progress -= 1
             self.step()
@@ -59,7 +61,7 @@ class Viewer:
 
     @property
     def has_lingered(self) -> bool:
-        return self.frames_since_ending >= LINGER_SECONDS * self.games.frames_per_second
+        return self.frames_since_ending >= LINGER_SECONDS * self._steps_a_second
 
     @property
     def shown_progress(self) -> float:
@@ -76,7 +78,8 @@ class NetworkViewer(Viewer):
         super().__init__(config, seed)
         self.sight = player.sight
         self.actor = Actor(player.q_function, config.settings)
-        self._skip = FrameSkip(config.settings.frames_per_action, config.settings.repeat_action)
+        frames = config.settings.frames_per_action // self.games.frames_per_action
+        self._skip = FrameSkip(frames, config.settings.repeat_action)
         self.actor.begin(self._frame())
         self._heat: tuple[np.ndarray, np.ndarray] | None = None  # with the Q-values it explains
 

@@ -129,7 +129,9 @@ class FrameStepEnv(ClassEnv):
         try:
             result = self._call_step(self.game.frame_step, one_hot)
         except SystemExit:  # as many games end
-            self.terminal, self.screen = True, self._last_screen()
+            if not self.source.shape:
+                raise GameError("The game calls exit() before it has shown a screen.") from None
+            self.terminal = True
             return 0.0
         picture, reward, ended = unpacked(result, "frame_step", "screen, reward, terminal")
         self.screen = pixels.checked(picture, self.source)
@@ -142,11 +144,6 @@ class FrameStepEnv(ClassEnv):
         self.legal = controls.legal_moves([self.game], self._actions, {})
         self._note_score(float(reward), {})
         return float(reward)
-
-    def _last_screen(self) -> Any:
-        if not self.source.shape:
-            raise GameError("The game calls exit() before it has shown a screen.")
-        return self.screen if isinstance(self.screen, np.ndarray) else pixels.blank(self.source)
 
     def restore_state(self, state: Mapping[str, Any]) -> Status:
         self.has_restarted = any(state["status"][1:3])

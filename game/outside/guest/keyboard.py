@@ -7,7 +7,8 @@ import pygame
 
 from game.errors import GameError
 
-CLICK = "click"  # in place of a key's name: the mouse's left button, in the middle of the window
+# In place of a key's name: clicks down the middle of the window, where a menu has its buttons.
+CLICKS = {f"click {twentieths}": twentieths / 20 for twentieths in range(2, 19)}
 CODES = {name[2:].lower(): code for name, code in vars(pygame).items() if name.startswith("K_")}
 CODES |= {"enter": pygame.K_RETURN, "esc": pygame.K_ESCAPE}
 CODES |= {
@@ -20,7 +21,7 @@ CODES |= {
 def keys_in(chord: str) -> frozenset[str]:
     """ "Left+Space" is two keys."""
     names = frozenset(name.strip().lower().removeprefix("k_") for name in chord.split("+"))
-    for name in names - CODES.keys() - {CLICK}:
+    for name in names - CODES.keys():
         raise GameError(
             f"pygame has no key {name!r}. Its names are like left, space, a and return."
         )
@@ -29,7 +30,7 @@ def keys_in(chord: str) -> frozenset[str]:
 
 def mentioned_in(text: str) -> list[str]:
     names = [name.lower() for name in re.findall(r"\bK_(\w+)", text)]
-    clicks = [CLICK] if re.search(r"MOUSEBUTTON|mouse\.get_pressed", text) else []
+    clicks = list(CLICKS) if re.search(r"MOUSEBUTTON|mouse\.get_pressed", text) else []
     return [name for name in dict.fromkeys(names) if name in CODES] + clicks
 
 
@@ -46,6 +47,7 @@ class Pressed:
 
 class Keyboard:
     def clear(self) -> None:
+        self._mouse = 0, 0
         self._held = self._before = frozenset[str]()
 
     def hold(self, names: frozenset[str], anew: bool = False) -> None:
@@ -54,7 +56,15 @@ class Keyboard:
         if pygame.display.get_init():
             for down, changed in ((False, self._before - names), (True, names - self._before)):
                 for name in sorted(changed):
-                    pygame.event.post(_event(name, down))
+                    pygame.event.post(
+                        self._click(name, down) if name in CLICKS else _event(name, down)
+                    )
+
+    def _click(self, name: str, down: bool) -> pygame.Event:
+        width, height = (pygame.display.get_surface() or pygame.Surface((0, 0))).get_size()
+        self._mouse = width // 2, int(height * CLICKS[name])
+        kind = pygame.MOUSEBUTTONDOWN if down else pygame.MOUSEBUTTONUP
+        return pygame.Event(kind, button=pygame.BUTTON_LEFT, pos=self._mouse)
 
     def install(self) -> None:
         vars(pygame.key).update(
@@ -63,23 +73,15 @@ class Keyboard:
             get_just_released=lambda: Pressed(self._before - self._held),
         )
         vars(pygame.mouse).update(
-            get_pos=lambda *_, **__: _middle(),
+            get_pos=lambda *_, **__: self._mouse,
             get_pressed=lambda num_buttons=3, **_: (
-                CLICK in self._held,
+                not self._held.isdisjoint(CLICKS),
                 *[False] * (num_buttons - 1),
             ),
         )
 
 
 def _event(name: str, down: bool) -> pygame.Event:
-    if name == CLICK:
-        kind = pygame.MOUSEBUTTONDOWN if down else pygame.MOUSEBUTTONUP
-        return pygame.Event(kind, button=pygame.BUTTON_LEFT, pos=_middle())
     code, scancode = CODES[name], getattr(pygame, f"KSCAN_{name.upper()}", 0)
     kind, letter = pygame.KEYDOWN if down else pygame.KEYUP, chr(code) if code < 128 else ""
     return pygame.Event(kind, key=code, scancode=scancode, unicode=letter, mod=0)
-
-
-def _middle() -> tuple[int, int]:
-    window = pygame.display.get_surface()
-    return window.get_rect().center if window else (0, 0)

@@ -21,6 +21,7 @@ from game.files import OUR_PACKAGES, ROOT
 from game.outside.guest.source import Source
 from game.outside.guest.world import world
 
+QUITS = pygame.quit, pygame.display.quit  # the real ones
 _kept: set[str] = set()  # modules that are not the user's
 
 
@@ -46,7 +47,9 @@ def clear(source: Source, seed: int) -> None:
     sys.path[:], sys.argv[:] = [str(home), *source.path], [source.file]
     os.chdir(source.folder)
     gc.collect()  # a game's pictures are few objects, but large: Python would be slow to notice
-    pygame.display.quit()
+    QUITS[1]()
+    if "asyncio" in source.text:
+        world.install_asyncio()
     world.begin(seed)
     world.seed_generators()
 
@@ -67,7 +70,7 @@ def run_file(source: Source, name: str) -> dict[str, Any]:
 
 def make_game(source: Source, seed: int) -> Any:
     clear(source, seed)
-    pygame.quit = lambda: None  # a class may call it at an ending, and must go on afterwards
+    pygame.quit = pygame.display.quit = lambda: None  # a class must go on after an ending
     if source.pickled:
         return pickle.loads(source.pickled)(seed)  # from the trainer, and never from a file
     if source.call is not None:

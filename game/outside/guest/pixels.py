@@ -90,9 +90,3 @@ def _side(shape: tuple[int, ...]) -> int:
     if len(shape) == 2 or (len(shape) == 3 and shape[2] in CHANNELS):
         return min(shape[:2])
     return min(shape[1:]) if len(shape) == 3 and shape[0] in CHANNELS else 0
-
-
-def blank(source: Source) -> pygame.Surface:
-    """For a game that has closed its window."""
-    assert source.shape
-    return pygame.Surface(source.shape[1::-1], depth=32)

@@ -6,7 +6,8 @@ import itertools
 import random
 import sys
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -55,8 +56,6 @@ class ScriptEnv(Env):
     def __init__(self, source: Source, seed: int) -> None:
         self.source, self._seeds, self._home = source, random.Random(seed), Path(source.file).parent
         self._chords = [frozenset[str](), *map(keyboard.keys_in, source.keys)]
-        # A script that only hears of presses would take a key that is held for a single one.
-        self._presses_anew = not any(word in source.text for word in ("get_pressed", "KEYUP"))
         playing = set().union(*self._chords)
         others = [*source.opening, "return", *keyboard.mentioned_in(source.text)]
         if source.over:  # then only a title or a new level can make it wait
@@ -69,6 +68,7 @@ class ScriptEnv(Env):
         self.stop()
         loading.clear(self.source, self._seeds.getrandbits(31))
         world.on_frame, world.on_idle = self._on_frame, self._on_idle
+        pygame.quit, pygame.display.quit = (partial(self._close, real) for real in loading.QUITS)
         self._script = greenlet(self._run)
         self._score = Variable(self.source.score)
         self._over = Variable(self.source.over.removeprefix("not ").strip())
@@ -105,6 +105,10 @@ class ScriptEnv(Env):
             self.frames += 1
             getcurrent().parent.switch()
 
+    def _close(self, quit_for_real: Callable[[], None]) -> None:
+        self._surface = self._surface and self._surface.copy()  # the window's own will be gone
+        quit_for_real()
+
     def _on_idle(self, waits: bool) -> None:
         self._idle_looks += 1
         if waits or self._idle_looks > MOST_IDLE_LOOKS:
@@ -133,7 +137,10 @@ class ScriptEnv(Env):
 
     def play(self, action: int) -> float:
         before, had_score = self.score, self.first_score is not None
-        anew, self._is_new_decision = self._presses_anew and self._is_new_decision, False
+        anew, self._is_new_decision = (
+            self.source.hears_only_presses and self._is_new_decision,
+            False,
+        )
         keys, self._nudge = self._chords[action] | self._nudge, frozenset()
         self.terminal = self._play_frame(keys, anew)
         if self._was_nudged and self.score < before:  # we began a new game
@@ -179,11 +186,7 @@ class ScriptEnv(Env):
         return loading.is_the_users(getattr(module, "__file__", None), self._home)
 
     def draw(self) -> pygame.Surface:
-        try:
-            surface = self._surface
-            size = surface.get_size()
-        except pygame.error:  # it has closed its window
-            return pixels.blank(self.source) if self.source.shape else pygame.Surface((1, 1), 0, 32)
+        surface, size = self._surface, self._surface.get_size()
         shape = self.source.shape or size[::-1]  # a menu may have a window of another size
         return surface if size == shape[::-1] else pygame.transform.scale(surface, shape[::-1])
 

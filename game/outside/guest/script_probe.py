@@ -16,7 +16,9 @@ from game.outside.guest.source import Source
 from game.outside.guest.world import world
 
 TRIAL_FRAMES, PLAY_FRAMES, SEARCH_FRAMES, HOLD = 90, 600, 3000, 6
-SCORES = re.compile(r"(?i)^(?!.*(high|best|record|max|font|per_|win_)).*(score|point|coin|kill)")
+SCORES = re.compile(
+    r"(?i)^(?!.*(high|best|record|max|font|per_|win_)).*(score|point|coin|kill|length)"
+)
 ENDINGS = re.compile(r"(?i)over|dead|died|lost|lose|crash|done|finish|ended|close")
 GOING_ON = re.compile(r"(?i)alive|active|playing")
 
@@ -27,13 +29,14 @@ def try_out(source: Source) -> dict[str, Any]:
     mentioned = [key for key in keyboard.mentioned_in(source.text) if key not in QUIT_KEYS]
     arrows = [key for key in mentioned if key in ("left", "right", "up", "down")]
     playing = arrows or [key for key in mentioned if key in STEERING_KEYS]
-    playing = [*playing, *{"space"} & {*mentioned}] or mentioned
+    keys = [key for key in keyboard.mentioned_in(source.text) if key not in keyboard.CLICKS]
+    playing = [*playing, *{"space"} & {*mentioned}] or [key for key in keys if key in mentioned]
     tried = dataclasses.replace(source, keys=source.keys or tuple(playing))
     tried.opening = _find_opening(tried, mentioned)
     env = ScriptEnv(tried, 0)
     tried.shape = env.render().get_size()[::-1]
     if not (source.keys and source.score):
-        return {"suggestions": [playing, keyboard.mentioned_in(source.text), *_guess(env)]}
+        return {"suggestions": [playing, keys, *_guess(env)]}
 
     seconds, unseen = [], {"--score": source.score, "--over": source.over}
     for _ in _random_play(env, PLAY_FRAMES):
@@ -68,7 +71,7 @@ def _find_opening(source: Source, mentioned: list[str]) -> tuple[str, ...]:
     Time and seed are ours, so two runs differ only by the keys that were pressed in them.
     """
     others = [k for k in mentioned if k not in source.keys and k not in STEERING_KEYS - {"s"}]
-    singles = list(dict.fromkeys([*others, "return", *{"space"} & {*mentioned}]))
+    singles = list(dict.fromkeys(["return", *{"space"} & {*mentioned}, *others]))
     openings = [(), *((key,) for key in singles), *itertools.product(singles[:4], repeat=2)]
     obeying: list[tuple[str, ...]] = []
     in_turn = [(1 + frame // HOLD) % (1 + len(source.keys)) for frame in range(TRIAL_FRAMES)]
@@ -120,8 +123,8 @@ def _guess(env: ScriptEnv) -> tuple[list[str], list[str]]:
             )
             going_on += [f"not {name}"] if GOING_ON.search(word) else []
         elif not word.isupper() or len(values) > 1:
-            counts_up = all(b == 0 or b > a for a, b in itertools.pairwise(values))
-            is_counter = values[0] == 0 and 1 < len(values) < SEARCH_FRAMES / 20 and counts_up
+            counts_up = all(b == values[0] or b > a for a, b in itertools.pairwise(values))
+            is_counter = values[0] in (0, 1) and 1 < len(values) < SEARCH_FRAMES / 20 and counts_up
             (scores if SCORES.search(word) else counters if is_counter else []).append(name)
     env.stop()
     return scores or counters, endings + going_on

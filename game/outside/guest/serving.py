@@ -49,7 +49,7 @@ class Server:
             if hasattr(signal, name):
                 signal.signal(getattr(signal, name), self._note_stop)
         threading.Thread(target=self._watch, daemon=True).start()
-        warnings.filterwarnings("ignore", ".*Overriding environment")  # a file runs many times
+        warnings.simplefilter("ignore")  # the game's, which every process would repeat
         world.install()
         pygame.surfarray.array3d = pixels.array3d
         while True:
@@ -63,7 +63,9 @@ class Server:
             except GameError as error:
                 answer = "mistake", str(error), None
             except BaseException as error:
-                stack = traceback.extract_tb(error.__traceback__)
+                stack = traceback.extract_tb(
+                    None if type(error) is SyntaxError else error.__traceback__
+                )
                 cause = "".join(traceback.format_exception_only(error)).rstrip()
                 answer = "crash", f"The game crashed here:\n{_its_lines(stack)}{cause}", None
             self._patience = np.inf

@@ -1,7 +1,8 @@
 """What it takes to make a game in another process."""
 
 import sys
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -33,5 +34,10 @@ class Source:
     def is_script(self) -> bool:
         return bool(self.file) and not (self.name or self.pickled) and self.call is None
 
+    @cached_property
+    def hears_only_presses(self) -> bool:
+        """Such a script cannot tell that a key is held, so each decision presses it anew."""
+        return self.is_script and not ("get_pressed" in self.text or "KEYUP" in self.text)
+
     def as_plain_data(self) -> dict[str, Any]:
-        return dict(vars(self))
+        return asdict(self)

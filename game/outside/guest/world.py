@@ -32,6 +32,7 @@ class World:
         self.on_frame: Callable[[Any], None] = lambda surface: None  # at each flip
         self.on_idle: Callable[[bool], None] = lambda waits: None  # when it finds no event
         self.keyboard = Keyboard()
+        self.window: Any = None
         self.begin(0)
 
     def begin(self, seed: int) -> None:
@@ -83,6 +84,16 @@ class World:
         random.Random.seed = seed_or_entropy  # type: ignore[assignment]
         random.seed = vars(random)["_inst"].seed
         _NUMPY.bit_generator.randbits = lambda bits: self._entropy.getrandbits(bits)
+
+    def install_asyncio(self) -> None:
+        """Only for the scripts that use it, since it is slow to import."""
+        import asyncio
+
+        async def sleep(delay: float, result: Any = None) -> Any:
+            self.wait(1000 * delay)
+            return await asyncio.tasks.sleep(0, result)
+
+        vars(asyncio).update(sleep=sleep)
 
     def _install_time(self) -> None:
         world, sleep = self, time.sleep
@@ -158,7 +169,11 @@ class World:
 
         class Window(pygame.Window):
             def flip(self) -> None:
+                world.window = self  # its surface would be freed with it
                 world.on_frame(self.get_surface())
+
+            def destroy(self) -> None:
+                pass
 
         def flip(*_: Any, **__: Any) -> None:
             self.on_frame(pygame.display.get_surface())
