@@ -99,10 +99,8 @@ class BrainDQN:
         """The next action, one-hot. `legal` says for each action whether it may be played now."""
         self._check_begun()
         given = arguments.legal(legal, self.actions, self.games)
-        numbers = self.skip.action(given)
-        if given is not None:
-            self.actor.legal = given
-        if numbers is None:
+        if (numbers := self.skip.action(given)) is None:
+            self.actor.legal = self.actor.legal if given is None else given
             numbers = self._choose()
         return self._shaped(arguments.one_hot(numbers, self.actions))
 

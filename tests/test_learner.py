@@ -342,3 +342,28 @@ def test_the_agent_runs_alone_and_writes_nothing():
         agent.store(Decision(actions, 1.0 * actions, yes, ~yes), seen)
         agent.learn()
     assert (agent.updates, agent.choose().tolist(), list(Path().iterdir())) == (90, [1] * 4, [])
+
+
+def test_the_actors_stack_begins_anew_with_each_episode_and_its_q_values_are_never_stale():
+    agent, stacks = (
+        agent_for(metadata(warmup=0, update_every=1, ramp_updates=0)),
+        stacks_of("noise"),
+    )
+    agent.begin(stacks[0, :1])
+    for frame, ended in ((1, False), (2, True)):
+        decision = Decision(np.array([0]), np.array([1.0]), np.array([ended]), np.array([False]))
+        agent.store(decision, stacks[0, frame][None])
+    np.testing.assert_array_equal(agent.actor.stacks(), stacks[:1, [2, 2, 2, 2]])
+    before = agent.actor.q_values()
+    agent.learn()
+    assert (agent.actor.q_values() != before).all()
+
+
+def test_a_step_of_the_optimizer_goes_against_the_gradient():
+    agent = agent_for(metadata())
+    model, rng = agent.online.model, np.random.default_rng(0)
+    before = model.get_weights()
+    gradients = [rng.normal(size=each.shape).astype("float32") for each in before]
+    agent.optimizer.step(gradients, 0.1)
+    for old, new, gradient in zip(before, model.get_weights(), gradients, strict=True):
+        assert ((new - old) * gradient).sum() < 0

@@ -44,6 +44,8 @@ def main():
 WAITS = {
     "blocking": "if getattr(pygame.event.wait(), 'key', 0) == key: return",
     "polling": "if any(getattr(e, 'key', 0) == key for e in pygame.event.get()): return",
+    "moving": "window.scroll(1); window.set_at((0, 0), pygame.time.get_ticks())\n"
+    "        if pygame.display.flip() or pygame.key.get_pressed()[key]: return",
     "drawing": "if pygame.display.flip() or pygame.key.get_pressed()[key]: return",
 }
 
@@ -59,7 +61,7 @@ def episodes(games, count=2, action=1):
     while len(found) < count:
         outcome = games.step([action])
         rewards.append(outcome.reward[0])
-        assert len(rewards) < 200
+        assert len(rewards) < 500
         if outcome.terminal[0]:
             found, rewards = [*found, (outcome.score[0], sum(rewards), len(rewards))], []
             games.reset()
@@ -78,8 +80,9 @@ def test_title_screens_are_passed_and_over_ends_an_episode(waiting):
     assert episodes(script(program, waiting, over="fallen")(1, 0)) == [(10, 10, 10)] * 2
 
 
-def test_a_script_that_waits_after_game_over_plays_on_and_loses_no_score():
-    found = episodes(script("while True: main(); wait_for(pygame.K_r)")(1, 0))
+@pytest.mark.parametrize("waiting", ["blocking", "moving"])
+def test_a_script_that_waits_after_game_over_plays_on_and_loses_no_score(waiting):
+    found = episodes(script("while True: main(); wait_for(pygame.K_r)", waiting)(1, 0))
     assert [each[:2] for each in found] == [(10, 10)] * 2
 
 

@@ -57,15 +57,10 @@ def suggest_flags(
     found: ScriptNeedsFlagsError, game: str, flags: dict[str, str], is_look: bool
 ) -> int:
     """For a plain script that came without them. Only for `look` is that no mistake."""
-    seen = {"keys": found.keys, "score": found.scores, "over": found.endings}
-    titles = (
-        "Keys that it mentions",
-        "Names that look like a score",
-        "Names that look like an ending",
-    )
     lines = [
-        f"{title}: {', '.join(names) or 'none'}"
-        for title, names in zip(titles, seen.values(), strict=True)
+        f"Keys that it mentions: {', '.join(found.keys) or 'none'}",
+        f"Names that look like a score: {', '.join(found.scores) or 'none'}",
+        f"Names that look like an ending: {', '.join(found.endings) or 'none'}",
     ]
     guesses = {"keys": ",".join(found.playing_keys) or "KEYS", "score": [*found.scores, "NAME"][0]}
     guesses |= {"over": found.endings[0]} if found.endings else {}

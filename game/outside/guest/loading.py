@@ -72,6 +72,7 @@ def make_game(source: Source, seed: int) -> Any:
     clear(source, seed)
     pygame.quit = pygame.display.quit = lambda: None  # a class must go on after an ending
     if source.pickled:
+        pygame.init()  # as the top of its script may have done
         return pickle.loads(source.pickled)(seed)  # from the trainer, and never from a file
     if source.call is not None:
         return _given_to_games_of(source)(seed)

@@ -25,6 +25,7 @@ from game.outside.guest.world import FRAME_MS, world
 MOST_IDLE_LOOKS = 10  # at its events, after which a script that shows no frame must be waiting
 TAP_FRAMES = 5  # for each key of an opening
 STILL_DECISIONS = 30  # with two screens at most, since "press a key" may blink
+BARREN_DECISIONS = 300  # with no points, after which even a screen that moves may be "game over"
 QUIT_KEYS = {"escape", "q", "p", "n"}  # they quit, pause or say no
 STEERING_KEYS = {"left", "right", "up", "down", "w", "a", "s", "d"}
 
@@ -75,8 +76,8 @@ class ScriptEnv(Env):
         self._recent: collections.deque[int] = collections.deque(maxlen=STILL_DECISIONS)
         self.first_score: float | None = None
         self.score, self._was_over, self._nudge = 0.0, True, frozenset[str]()
-        self._surface, self._unclocked_frames, self._was_nudged = None, 0, 0
-        self.frames = 0
+        self.frames = self._unclocked_frames = self._since_score = 0
+        self._since_nudge = TAP_FRAMES
         self._play_frame(frozenset())
         if not self.frames:
             raise GameError(f"{Path(self.source.file).name} ends before it has shown a picture.")
@@ -115,35 +116,33 @@ class ScriptEnv(Env):
             self._on_frame(pygame.display.get_surface())
 
     def step(self, action: int, frames: int = 1, repeat: bool = True) -> Status:
-        if self.is_waiting():
-            self._nudge, self._was_nudged = frozenset(itertools.islice(self._nudges, 1)), 5
-            self._recent.popleft()  # so that the key is let go before the next is tried
-            self._recent.popleft()
-        self._was_nudged = max(self._was_nudged - 1, 0)
+        self._since_nudge += 1
+        if self._seems_to_wait() and self._since_nudge > 2:  # the last key has been let go
+            self._nudge, self._since_nudge = frozenset(itertools.islice(self._nudges, 1)), 0
         status = self.press(action, frames, repeat)
         self._recent.append(self.screen_digest())
+        self._since_score = 0 if status[0] else self._since_score + 1
         return status
 
     def press(self, action: int, frames: int = 1, repeat: bool = True) -> Status:
         """A step in which no key is pressed but the action's."""
-        self._is_new_decision = True
+        self._presses_anew = self.source.hears_only_presses
         return super().step(action, frames, repeat)
 
-    def is_waiting(self) -> bool:
-        return len(self._recent) == STILL_DECISIONS and len(set(self._recent)) <= 2
+    def _seems_to_wait(self) -> bool:
+        stands_still = len(self._recent) == STILL_DECISIONS and len(set(self._recent)) <= 2
+        is_barren = self._since_score > BARREN_DECISIONS and not self.source.over
+        return stands_still or (is_barren and self._since_score % STILL_DECISIONS == 0)
 
     def screen_digest(self) -> int:
         return zlib.crc32(pixels.as_array(self.render())[::3, ::3].tobytes())
 
     def play(self, action: int) -> float:
         before, had_score = self.score, self.first_score is not None
-        anew, self._is_new_decision = (
-            self.source.hears_only_presses and self._is_new_decision,
-            False,
-        )
-        keys, self._nudge = self._chords[action] | self._nudge, frozenset()
+        keys, anew = self._chords[action] | self._nudge, self._presses_anew
+        self._nudge, self._presses_anew = frozenset(), False
         self.terminal = self._play_frame(keys, anew)
-        if self._was_nudged and self.score < before:  # we began a new game
+        if self._since_nudge < TAP_FRAMES and self.score < before:  # our key began a new game
             self.score, self.terminal = before, True
         return self.score - (before if had_score else self.first_score or 0)
 
@@ -158,15 +157,14 @@ class ScriptEnv(Env):
             world.wait(FRAME_MS)
 
         scopes = list(self.scopes())
-        is_over = [
-            bool(v) != self.source.over.startswith("not ") for v in self._over.values(scopes)
-        ]
+        is_negated = self.source.over.startswith("not ")
+        is_over = [bool(value) != is_negated for value in self._over.values(scopes)]
         ended = self._script.dead or (any(is_over) and not self._was_over)
         self._was_over = is_over[-1] if is_over else False
         if scores := [float(value) for value in self._score.values(scopes) if is_number(value)]:
-            self.first_score = scores[-1] if self.first_score is None else self.first_score
-            wiped = ended and scores[0] == self.first_score
-            self.score = self.score if wiped else scores[0] if ended else scores[-1]
+            first = self.first_score = scores[-1] if self.first_score is None else self.first_score
+            final = max(scores, key=lambda score: abs(score - first))  # an ending may have wiped it
+            self.score = scores[-1] if not ended else final if final != first else self.score
         return ended
 
     def scopes(self) -> Iterator[Any]:

@@ -38,24 +38,22 @@ def try_out(source: Source) -> dict[str, Any]:
     if not (source.keys and source.score):
         return {"suggestions": [playing, keys, *_guess(env)]}
 
-    seconds, unseen = [], {"--score": source.score, "--over": source.over}
+    seconds, has_scored = [], False
     for _ in _random_play(env, PLAY_FRAMES):
         seconds.append(world.ms / 1000)
-        unseen["--score"] *= env.first_score is None
-        if len(seconds) > TRIAL_FRAMES and not unseen["--score"]:
+        has_scored |= env.first_score is not None
+        if len(seconds) > TRIAL_FRAMES and has_scored:
             break
-    for flag, name in unseen.items():
-        if name and name.rpartition(".")[2].removeprefix("not ") not in re.findall(
-            r"\w+", source.text
-        ):
+    words = re.findall(r"\w+", source.text)
+    for flag, name in (("--score", source.score), ("--over", source.over)):
+        if name and re.split(r"[. ]", name)[-1] not in words:
             raise GameError(f"{flag} {name}: the script has no such name. `look` lists its names.")
-    if unseen["--score"]:
+    if not has_scored:
         raise GameError(f"--score {source.score}: that name never held a number. See `look`.")
     steps = np.diff(seconds)
     usual = steps[(steps >= 0) & (steps < 0.6)]  # not a restart, and not a pause
-    names = controls.checked_names(
-        source.action_names or ("none", *source.keys), len(source.keys) + 1
-    )
+    names = ("none", *source.keys)
+    names = controls.checked_names(source.action_names or names, len(names))
     env.stop()
     return {
         "source": tried.as_plain_data(),
@@ -118,9 +116,8 @@ def _guess(env: ScriptEnv) -> tuple[list[str], list[str]]:
     for name, values in sorted(seen.items(), key=lambda each: (len(each[1]) < 2, len(each[0]))):
         word = name.rpartition(".")[2]
         if isinstance(values[0], bool):
-            endings += (
-                [name] if ENDINGS.search(word) or f"while not {name}" in env.source.text else []
-            )
+            is_ending = ENDINGS.search(word) or f"while not {name}" in env.source.text
+            endings += [name] if is_ending else []
             going_on += [f"not {name}"] if GOING_ON.search(word) else []
         elif not word.isupper() or len(values) > 1:
             counts_up = all(b == values[0] or b > a for a, b in itertools.pairwise(values))
