@@ -18,7 +18,7 @@ VENV, UV_HOME = ROOT / ".venv", ROOT / ".uv"
 PYTHON = VENV / PROGRAMS / "python"
 TASKS = {  # what to install, and what to give Python
     "train": (".", [["FlappyBirdDQN.py"]]),
-    "test": (".[dev]", [["-m", "pytest", "-n", "2"]]),
+    "test": (".[dev]", [["-m", "pytest", "-n", "2", "--dist", "worksteal"]]),
     "lint": (
         ".[dev]",
         [

@@ -1,9 +1,10 @@
 """Which files a program is made of, and a digest that tells when they have changed."""
 
+import ast
 import hashlib
 import itertools
-import modulefinder
 import re
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -15,16 +16,23 @@ OUR_OUTPUT = "saved_networks", "curves.png", "look.png"
 
 def code_of(file: Path) -> set[Path]:
     """A Python file, and all that it imports from its own folder. Nothing is run."""
-    ours = list(OUR_PACKAGES) if file.parent == ROOT else []
-    finder = modulefinder.ModuleFinder([str(file.parent)], excludes=ours)
+    found, ours = [file], OUR_PACKAGES if file.parent == ROOT else ()
+    for each in found:  # the list grows on the way
+        for name in _imports_of(each) - {*ours}:
+            beside = [*file.parent.glob(f"{name}.py"), *(file.parent / name).rglob("*.py")]
+            found += [path for path in beside if path not in found]
+    return set(found)
+
+
+def _imports_of(file: Path) -> set[str]:
     try:
-        finder.run_script(str(file))
-    except SyntaxError, ImportError, AttributeError, OSError:  # running it will say more
-        return {file, *file.parent.glob("*.py")}
-    found = {file, *(Path(name) for m in finder.modules.values() if (name := vars(m)["__file__"]))}
-    # It does not look into a package that has no __init__.py.
-    bare = (file.parent / name for name in finder.badmodules if name.isidentifier())
-    return found.union(*(each.rglob("*.py") for each in bare if each.name not in ours))
+        with warnings.catch_warnings(action="ignore"):  # running it will say what is wrong
+            nodes = list(ast.walk(ast.parse(file.read_bytes())))
+    except SyntaxError, OSError:
+        return set()
+    names = [each.name for node in nodes if isinstance(node, ast.Import) for each in node.names]
+    names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]
+    return {name.partition(".")[0] for name in names}
 
 
 def text_of(code: Iterable[Path]) -> str:

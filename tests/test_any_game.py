@@ -162,7 +162,7 @@ def test_look_needs_no_run(program, flags, said, capsys):
     write_game()
     assert command(program, "look", *flags, "--out=a.png") == 0
     out = capsys.readouterr().out
-    assert (said in out, "Random play scores" in out, "Doubt" in out) == (True, True, False)
+    assert (said in out, "\nRandom play " in out, "Doubt" in out) == (True, True, False)
     assert len(np.unique(imread("a.png")[320:540, 20:250].reshape(-1, 3), axis=0)) > 1
     assert not Path("saved_networks").exists()
 

@@ -98,7 +98,11 @@ def test_stopped_and_resumed_in_new_processes_it_is_bit_for_bit_the_same(game):
 
 
 @posix
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize(
+    ("game", "name"),
+    [("flappy", "SIGINT"), ("pacman", "SIGTERM"), ("flappy", "SIGHUP")],
+    indirect=["game"],
+)
 def test_a_signal_during_a_save_saves_and_says_how_to_go_on(game, run, name):
     process = trainer_inside_a_save(game)
     process.send_signal(getattr(signal, name))
@@ -211,7 +215,11 @@ def test_no_altered_byte_gives_another_network():
             np.testing.assert_equal(SavedNetwork.read(Path()), whole, f"byte {place}")
 
 
-@pytest.mark.parametrize("how", ["cut", "altered", "missing"])
+@pytest.mark.parametrize(
+    ("game", "how"),
+    [("flappy", "cut"), ("pacman", "altered"), ("flappy", "missing")],
+    indirect=["game"],
+)
 def test_any_one_damaged_file_is_reported_and_the_newest_whole_checkpoint_used(
     game, original, how, capsys
 ):

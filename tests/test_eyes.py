@@ -133,7 +133,7 @@ def test_rgb_is_not_copied():
         (np.zeros((0, 9)), None, "from 1 to 4096"),
         (np.zeros((1, 2, 5000, 3), np.uint8), 1, "not 5000x2"),
         (np.full((9, 9), np.nan), None, "not from nan"),
-        (np.full((9, 9), -1), None, "from 0 to 255"),
+        (np.full((9, 9), -20), None, "from 0 to 255"),
         ([RGB], 2, "2 games need 2 screens"),
         ([RGB, RGB[1:]], 2, "differ in size"),
     ],
