@@ -49,6 +49,7 @@ class Messages(logging.Handler):
 @contextlib.contextmanager
 def messages() -> Iterator[Messages]:
     handler, loggers = Messages(), [logging.getLogger(name) for name in ("brain", "runner")]
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it frets about its cache of fonts
     for logger in loggers:
         logger.setLevel(logging.DEBUG)
         logger.addHandler(handler)

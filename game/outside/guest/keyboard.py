@@ -72,6 +72,7 @@ class Keyboard:
             get_just_pressed=lambda: Pressed(self._held - self._before),
             get_just_released=lambda: Pressed(self._before - self._held),
         )
+        vars(pygame.joystick).update(get_count=lambda: 0)  # whatever is plugged in
         vars(pygame.mouse).update(
             get_pos=lambda *_, **__: self._mouse,
             get_pressed=lambda num_buttons=3, **_: (

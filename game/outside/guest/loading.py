@@ -21,7 +21,7 @@ from game.files import OUR_PACKAGES, ROOT
 from game.outside.guest.source import Source
 from game.outside.guest.world import world
 
-QUITS = pygame.quit, pygame.display.quit  # the real ones
+close_window = pygame.display.quit  # the real one
 _kept: set[str] = set()  # modules that are not the user's
 
 
@@ -46,8 +46,9 @@ def clear(source: Source, seed: int) -> None:
     sys.modules["__main__"] = types.ModuleType("__main__")
     sys.path[:], sys.argv[:] = [str(home), *source.path], [source.file]
     os.chdir(source.folder)
+    world.window = None  # if it were freed later, it would take the next window with it
     gc.collect()  # a game's pictures are few objects, but large: Python would be slow to notice
-    QUITS[1]()
+    close_window()
     if "asyncio" in source.text:
         world.install_asyncio()
     world.begin(seed)

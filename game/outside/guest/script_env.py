@@ -6,8 +6,7 @@ import itertools
 import random
 import sys
 import zlib
-from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -69,7 +68,7 @@ class ScriptEnv(Env):
         self.stop()
         loading.clear(self.source, self._seeds.getrandbits(31))
         world.on_frame, world.on_idle = self._on_frame, self._on_idle
-        pygame.quit, pygame.display.quit = (partial(self._close, real) for real in loading.QUITS)
+        pygame.quit = pygame.display.quit = self._close
         self._script = greenlet(self._run)
         self._score = Variable(self.source.score)
         self._over = Variable(self.source.over.removeprefix("not ").strip())
@@ -106,9 +105,10 @@ class ScriptEnv(Env):
             self.frames += 1
             getcurrent().parent.switch()
 
-    def _close(self, quit_for_real: Callable[[], None]) -> None:
+    def _close(self) -> None:
+        """Only the window: to stop and start all of SDL for each episode is slow, and can crash."""
         self._surface = self._surface and self._surface.copy()  # the window's own will be gone
-        quit_for_real()
+        loading.close_window()
 
     def _on_idle(self, waits: bool) -> None:
         self._idle_looks += 1
