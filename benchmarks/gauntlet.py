@@ -36,6 +36,7 @@ GAMES = {
     "KeyDoor": Game(f"{OURS}/keydoor.py:KeyDoor", -0.23, 1, "its bot"),
     "Game2048": Game(f"{OURS}/tiles.py:Game2048", 1123, 3200, "its bot"),
     "Dusk": Game(f"{OURS}/dusk.py:Dusk", 0.25, 30, "the most"),
+    "Title": Game(f"{OURS}/title.py:Title", 0.3, 1, "the most", 20_000),
     "Wall": Game(f"{OURS}/wall.py:Wall", 0.06, 36, "the most"),
     "Apples": Game(
         APPLES, 6.65, 100, "the most", cap=2300, flags="--keys=left,right --score=score"
@@ -51,6 +52,15 @@ GAMES = {
     "SpaceInvaders": Game("ALE/SpaceInvaders-v5", 148, 1668.7, "a human", 100_000, 27_000),
     "Asteroids": Game("ALE/Asteroids-v5", 719.1, 47_388.7, "a human", 100_000, 27_000),
 }
+CONTROLS = {  # the same games, with nothing that is hard to see
+    name: GAMES[hard]._replace(name=GAMES[hard].name.replace(f":{hard}", f":{name}"))
+    for name, hard in [
+        ("Day", "Dusk"),
+        ("NoTitle", "Title"),
+        ("DungeonPlain", "Dungeon"),
+        ("RacerPlain", "Racer"),
+    ]
+}
 SLOW = {"FlappyBird"}  # the short form leaves these out
 
 
@@ -61,8 +71,10 @@ def interquartile_mean(values):
 
 @click.option("--short", is_flag=True, help="A quarter of the decisions, and one seed.")
 @click.option("--seeds", type=int, help="How many; 3 unless it is --short.")
+@click.option("--controls", is_flag=True, help="Add the plain twins of four games.")
 @benchmark
-def main(bench, short, seeds):
+def main(bench, short, seeds, controls):
+    games = GAMES | (CONTROLS if controls else {})
     runs = [
         Run(
             name,
@@ -72,17 +84,18 @@ def main(bench, short, seeds):
             f"--games=20 --max-steps={game.cap}",
         )
         for seed in range(seeds or (1 if short else 3))
-        for name, game in GAMES.items()
+        for name, game in games.items()
         if not (short and name in SLOW)
     ]
-    rows, shares = [("Game", "Random play", "Reference", "Scores", "Share of the median")], []
+    rows, shares = [("Game", "Random play", "Reference", "Scores", "Share of the median")], {}
     for name, results in bench.make(runs).items():
-        game, score = GAMES[name], statistics.median(result["mean"] for result in results)
-        shares.append((score - game.random) / (game.reference - game.random))
+        game, score = games[name], statistics.median(result["mean"] for result in results)
+        shares[name] = (score - game.random) / (game.reference - game.random)
         against = f"{game.random:,g}", f"{game.reference:,g}, {game.of_what}"
-        rows.append((name, *against, each(results, "{mean:,.4g}"), f"{shares[-1]:.2f}"))
+        rows.append((name, *against, each(results, "{mean:,.4g}"), f"{shares[name]:.2f}"))
     print_table(*rows)
-    print(f"\nThe interquartile mean of the shares is {interquartile_mean(shares):.2f}.")
+    if counted := [share for name, share in shares.items() if name in GAMES]:
+        print(f"\nThe interquartile mean of the shares is {interquartile_mean(counted):.2f}.")
 
 
 if __name__ == "__main__":

@@ -125,10 +125,10 @@ def run(
             raise
 
     log.info("Saved at decision %s.", f"{brain.timeStep:,}")
-    for line in filter(
-        None, [logger.story(), *([] if brain.doubts.present() else logger.doubts())]
-    ):
-        log.info(line)
+    if story := logger.story():
+        log.info(story)
+    for doubt in [] if brain.doubts.present() else logger.doubts():
+        log.info(doubt)
     finished = logger.proved or brain.timeStep >= min(budget, config.training.budget)
     _say_what_next(script, folder, brain.doubts.present(), finished, logger.proved)
     return 128 + stops[0] if stops else 0
