@@ -14,6 +14,8 @@ import click
 from runs import ROOT, Run, benchmark, each, print_table
 
 SHORT, LONG = 1, 4  # times the decisions below
+# They change nothing that is learned, and it is the newest network that is tested.
+NO_EVALUATIONS = "--set=eval_games=1 --set=eval_steps=1"
 OURS, EXAMPLES = ROOT / "benchmarks" / "games", ROOT / "examples" / "games"
 APPLES = f"{ROOT}/examples/scripts/apples.py"
 
@@ -79,9 +81,9 @@ def main(bench, short, seeds, controls):
         Run(
             name,
             f"AnyGameDQN.py --game={shlex.quote(game.name)} {game.flags}".strip(),
-            f"--steps={game.decisions * (SHORT if short else LONG)}",
+            f"--steps={game.decisions * (SHORT if short else LONG)} {NO_EVALUATIONS}",
             1 + seed,
-            f"--games=20 --max-steps={game.cap}",
+            f"--latest --games=20 --max-steps={game.cap}",
         )
         for seed in range(seeds or (1 if short else 3))
         for name, game in games.items()

@@ -152,7 +152,7 @@ class BrainDQN:
         return schedules.random_actions(self.metadata.seed, self.timeStep, 1, shape, legal)
 
     def _learn_from(self, decision: Decision, screens: Any, frames: np.ndarray) -> None:
-        self.doubts.note(frames, decision)
+        self.doubts.note(frames, decision, self.sight.blind_spots.share)
         if self.sight.survey:  # the first random play only sets up the eyes
             self.actor.see(frames, decision.ended)
             if self.sight.add_to_survey(screens, self.games, decision.action, decision.ended):

@@ -12,16 +12,23 @@ ENOUGH_DECISIONS, STUCK_STEPS = 200, 50
 CONSTANT = "The game has shown one constant picture so far. Does it draw before each step returns?"
 NO_REWARD = "The game has never given a reward so far. Reward something that random play can reach."
 NO_RESTART = "The game ends on every step and never restarts. After an ending it must start anew."
+BLIND = (
+    "Different screens are giving the same frame. See with `look --dir` what is lost. If things "
+    "move by very little, raise frames_per_action. If they are tiny, raise zoom."
+)
+MOSTLY = 0.5
 
 
 class Doubts:
     def __init__(self) -> None:
-        self.frames_vary = self._rewarded = False
+        self.frames_vary = self._rewarded = self._is_blind = False
         self._decisions = self._stuck_for = 0
         self._last_frames: np.ndarray | None = None
         self._told: set[str] = set()
 
-    def note(self, frames: np.ndarray, decision: Decision) -> None:
+    def note(self, frames: np.ndarray, decision: Decision, missed: float = 0) -> None:
+        """`missed` is the share of the screen's changes that do not show in the frames."""
+        self._is_blind = missed > MOSTLY
         ended, before = decision.ended.all(), self._last_frames
         if ended or not self.frames_vary:
             changed = before is not None and not np.array_equal(frames, before)
@@ -43,6 +50,7 @@ class Doubts:
             return []
         stuck = self._stuck_for >= STUCK_STEPS and self.frames_vary
         found = {CONSTANT: not self.frames_vary, NO_REWARD: not self._rewarded, NO_RESTART: stuck}
+        found |= {BLIND: True, CONSTANT: False} if self._is_blind else {}
         return [doubt for doubt, holds in found.items() if holds]
 
     def warn_once(self) -> None:

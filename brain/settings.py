@@ -27,7 +27,7 @@ class EyeSettings(BaseModel):
     background: Literal["auto"] | Colour = "auto"
     """The colour that is left dark, such as "#000000". `auto` takes the commonest."""
     scenery: bool = True
-    """Show all that stood still in the survey as one kind of thing, whatever its colours."""
+    """Mark what stood still in the survey, or is vast, by lighting the last plane too."""
     colours: Literal["auto"] | Annotated[tuple[Colour, ...], Field(max_length=12)] = "auto"
     """The colours to tell apart, the most important first. `auto` takes those that move."""
     follow: Literal["auto", "none"] | Colour = "auto"

@@ -16,6 +16,7 @@ from ale_py import ALEInterface, ALEState, LoggerMode, roms
 from pydantic import Field
 
 from game.base import GameOptions
+from game.compiling import compiled
 from game.env import Env, Status
 from game.env_games import EnvGames, Nearby
 from game.errors import GameError
@@ -40,7 +41,10 @@ def _drop_emulators() -> None:
 
 class Options(GameOptions):
     TRAINING_ONLY = ("reward_power", "life_ends")
+    OF_THE_NETWORK = ("both_frames",)
 
+    both_frames: bool = True
+    """Show what is on either of a decision's last two frames. Many games draw things by turns."""
     sticky: float = Field(0.25, ge=0, le=1)
     """The chance, in each frame, that the joystick stays as it was. 0 is the older protocol."""
     reward_power: float = Field(1.0, ge=0, le=1)
@@ -67,11 +71,14 @@ class AtariEnv(Env):
         if not self.lost_only_a_life:
             self.ale.reset_game()
             self.screen, self.score, self._joystick = None, 0.0, NOOP
+            self._frame_before: np.ndarray | None = None
 
     def play(self, action: int) -> float:
         ale, lives, reward = self.ale, self.ale.lives(), 0
         # The emulator could do the sticking, but its saved states leave the joystick out.
-        for chance in self._rng.random(FRAMES_PER_DECISION).tolist():
+        for frame, chance in enumerate(self._rng.random(FRAMES_PER_DECISION).tolist(), 1):
+            if frame == FRAMES_PER_DECISION and self._options.both_frames:
+                self._frame_before = ale.getScreenRGB()
             if chance >= self._options.sticky:
                 self._joystick = self._codes[action]
             reward += ale.act(self._joystick)
@@ -83,7 +90,10 @@ class AtariEnv(Env):
         return float(np.sign(reward)) * abs(reward) ** self._options.reward_power
 
     def draw(self) -> np.ndarray:
-        return self.ale.getScreenRGB()
+        screen = self.ale.getScreenRGB()
+        if self._frame_before is not None:
+            _add_missing(screen.reshape(-1, 3), self._frame_before.reshape(-1, 3))
+        return screen
 
     def export_state(self) -> dict[str, Any]:
         emulator = np.frombuffer(self.ale.cloneState(include_rng=True).serialize(), np.uint8)
@@ -153,3 +163,26 @@ def _emulator(rom: str) -> tuple[ALEInterface, ALEState]:
     ale.setInt("max_num_frames_per_episode", MOST_FRAMES)
     ale.loadROM(path)
     return ale, ale.cloneState(include_rng=True)
+
+
+@compiled()
+def _add_missing(pixels: np.ndarray, before: np.ndarray) -> None:
+    """Where two frames differ, keep the rarer colour.
+
+    The usual maximum of the two would make up new colours, and lose dark things on a light ground.
+    """
+    counts = np.zeros(1 << 12, np.int32)
+    for i in range(0, len(pixels), 7):
+        counts[_number(pixels[i])] += 1
+        counts[_number(before[i])] += 1
+    words, words_before = pixels.ravel().view(np.uint64), before.ravel().view(np.uint64)
+    for word in range(len(words)):  # few differ, and eight bytes are compared at once
+        if words[word] != words_before[word]:
+            for i in range(8 * word // 3, (8 * word + 7) // 3 + 1):
+                if counts[_number(before[i])] < counts[_number(pixels[i])]:
+                    pixels[i] = before[i]
+
+
+@compiled()
+def _number(pixel: np.ndarray) -> int:
+    return (pixel[0] * 331 + pixel[1] * 37 + pixel[2]) >> 1 & (1 << 12) - 1

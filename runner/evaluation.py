@@ -104,6 +104,7 @@ def evaluate(
     max_score: float = np.inf,
     after_step: Callable[[float], None] = lambda share_done: None,
     budget: float = np.inf,
+    onlooker: Callable[[Any, np.ndarray], None] = lambda games, frames: None,
 ) -> Results:
     """A costly game's episodes take turns in a few environments.
 
@@ -125,6 +126,7 @@ def evaluate(
 
         actor.begin(seen := look())
         while True:
+            onlooker(games, seen)
             actor.legal = games.legal()
             outcome, now = games.step(actor.best_actions()), episodes[playing]
             now["score"], now["won"] = outcome.score, outcome.won

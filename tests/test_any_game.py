@@ -167,6 +167,20 @@ def test_look_needs_no_run(program, flags, said, capsys):
     assert not Path("saved_networks").exists()
 
 
+def test_look_shows_a_runs_own_episode_and_both_say_when_the_frames_miss_changes(
+    capsys, monkeypatch
+):
+    write_game()
+    monkeypatch.setattr("brain.eyes.eyes.Eyes._frame", lambda *_: np.zeros((80, 80), np.uint8))
+    monkeypatch.setattr("brain.eyes.blind_spots.ENOUGH", 1)
+    for words in ([*QUICK, "--steps=240"], ["look", "--out=a.png"]):
+        assert command(ANY_GAME, *words, *GAME, "--dir=run") == 0
+        said = "".join(capsys.readouterr())
+        assert "Different screens are giving the same frame" in said
+    assert "The network scores" in said
+    assert imread("a.png").shape[1] > 4 * 256 + 16  # it has more moments than random play's
+
+
 @pytest.mark.parametrize(
     ("old", "new", "doubt"),
     [

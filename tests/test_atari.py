@@ -1,12 +1,17 @@
 """Our Atari games against Gymnasium's own."""
 
 import json
+import zlib
 
 import gymnasium
 import numpy as np
 import pytest
+from helpers import ANY_GAME
 
+from brain.checkpoint.run_folder import RunFolder
+from brain.eyes import Eyes
 from game.outside import load_games
+from runner.config import RunConfig
 
 pytest.importorskip("ale_py")
 
@@ -30,7 +35,7 @@ def test_without_sticking_it_is_gymnasiums_game_also_on_a_used_emulator(name, st
     used = Games(1, 5)
     played(used, random_actions(used, 50))
     used.close()
-    games = Games(1, 0, sticky=0)
+    games = Games(1, 0, sticky=0, both_frames=False)
     theirs = gymnasium.make(f"ALE/{name}-v5", repeat_action_probability=0)
     assert Games.title == f"ALE-{name}-v5"
     assert list(Games.action_names) == [n.lower() for n in theirs.unwrapped.get_action_meanings()]
@@ -119,3 +124,35 @@ def test_keys_add_up_as_on_a_joystick():
         (games.keys["space"], ["down"], "downfire"),
     ]:
         assert games.action_names[games.steer(wish, held)[0]] == name
+
+
+def test_what_is_drawn_on_every_other_frame_shows_and_no_colour_is_made_up():
+    Games = load_games("ALE/Asteroids-v5")
+    both, last, frames = Games(1, 0, sticky=0), Games(1, 0, sticky=0, both_frames=False), []
+    theirs = gymnasium.make("ALE/Asteroids-v5", repeat_action_probability=0, frameskip=1)
+    theirs.reset(seed=0)
+    for _ in range(30):
+        frames += [theirs.step(0)[0] for _ in range(4)]
+        both.step([0])
+        last.step([0])
+    shown, lit = both.frames()[0], [frame.any(axis=2) for frame in frames[-2:]]
+    assert (lit[0] & ~lit[1]).sum() > 100  # the rocks
+    np.testing.assert_array_equal(last.frames()[0], frames[-1])
+    np.testing.assert_array_equal(shown.any(axis=2), lit[0] | lit[1])
+    assert ((shown == frames[-1]).all(axis=2) | (shown == frames[-2]).all(axis=2)).all()
+
+
+@pytest.mark.parametrize(("name", "checksum"), [("Pong", 2969867689), ("MsPacman", 3631185343)])
+def test_a_network_of_format_2_sees_what_it_saw_then(name, checksum):
+    """The checksums are of the frames that release 0.2.0 makes of this play."""
+    program = ANY_GAME.program_for(f"ALE/{name}-v5")
+    network = RunFolder(program.pretrained_folder).network()
+    games, eyes = (
+        RunConfig.to_play(program, network, {}).make_games(1, 0),
+        Eyes.from_state(network.eyes),
+    )
+    frames = []
+    for action in random_actions(games, 200):
+        games.step(action)
+        frames.append(eyes(games.frames()))
+    assert zlib.crc32(np.array(frames)) == checksum

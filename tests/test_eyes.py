@@ -148,7 +148,7 @@ def test_what_is_no_screen_is_refused_in_one_line(screens, games, words):
 def test_an_even_view_of_80x80_keeps_every_pixel_in_its_place():
     lit = np.random.default_rng(0).random((80, 80)) < 0.3
     eyes = first_sight(np.zeros((80, 80, 3), np.uint8), planes=1)
-    np.testing.assert_array_equal(eyes(as_rgb(lit, None))[0], np.packbits(lit))
+    np.testing.assert_array_equal(seen(eyes, as_rgb(lit, None)[0])[:-1], lit[:-1])  # but the key
 
 
 @pytest.mark.parametrize("planes", [1, 2, 3, 4])
@@ -250,7 +250,7 @@ def test_the_player_is_found_in_front_of_a_photograph(monkeypatch):
     monkeypatch.setattr(Field, "screen", screen)
     frame = seen(surveyed(), field_with((24, 24)))
     assert (frame[38:42, 38:42] == 1).all()
-    assert set(frame[2:, 2:].flat) == {0, 1, 2, 8, 12}  # the photograph is only scenery
+    assert set(frame[2:, 2:].flat) == {0, 1, 2, 8}  # the photograph is the background
 
 
 def test_faint_noise_is_not_seen(eyes):
@@ -261,12 +261,11 @@ def test_faint_noise_is_not_seen(eyes):
     np.testing.assert_array_equal(eyes(noisy[None]), eyes(screen[None]))
 
 
-def test_a_paddle_gets_a_still_view_without_scenery():
+def test_a_paddle_gets_a_still_view_with_all_its_scenery():
     eyes = surveyed(moves=np.array([(0, -4), (0, 4)]))
     assert (eyes.player, "darts along one line" in eyes.choices()[2]) == (None, True)
     frame = np.unpackbits(eyes(screens_of([Field(0)]))).reshape(80, 80, 4)
-    assert frame.any()
-    assert not frame[:3, 20:].any()  # where the wall is
+    assert frame[:2, 20:, 3].all()  # where the wall is
 
 
 def test_nothing_is_followed_where_nothing_obeys():

@@ -30,6 +30,8 @@ def metadata(about: Json, shapes: Shapes | None = None, file: Path | None = None
         about["settings"] = {k: v for k, v in about["settings"].items() if k not in gone}
         if "training" in about["notes"]:  # a run of the command line
             about["notes"] = {"tuning": 0} | about["notes"]
+            if isinstance(options := about["notes"].get("options"), dict) and "sticky" in options:
+                options.setdefault("both_frames", False)  # Atari showed only the last
     return about
 
 
@@ -54,8 +56,9 @@ def _state_of_format_2(saved: Json, about: Metadata) -> Json:
     replay = brain["replay"] | {"illegal": None, "last_slots": np.zeros(0), "last_states": []}
     brain["agent"] = {"counts": counts, "stacks": actor["stacks"], "replay": replay, "batch": batch}
     brain["skip"] = {"held": actor["held"], "played": actor["frames_played"]}
-    if sight["survey"]:
-        sight["survey"]["actions"] = about.actions
+    if survey := sight["survey"]:  # it counted too little, so its random play begins again
+        survey |= {"actions": about.actions, "decisions": 0, "waited": 1}
+        survey["census"] = np.pad(survey["census"], ((0, 2), (0, 0)))
 
     logs = brain["logs"] = attached.pop("brain.logs", {"recent": [], "seconds": 0, "last": []})
     logs["so_far"] = np.zeros((about.games, 2))

@@ -1,5 +1,7 @@
 """Colours as numbers of 15 bits, five for each of red, green and blue: few enough for a table."""
 
+import itertools
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
@@ -7,6 +9,8 @@ from numpy.typing import ArrayLike
 from brain.backend.compiling import machine_code
 
 COLOURS = 1 << 15
+NEXT_SHADES = np.array(list(itertools.product((-1, 0, 1), repeat=3))) @ [1 << 10, 1 << 5, 1]
+KIN = 8  # one shade of a family is at most this many times as common as the next
 
 
 def numbered(screen: np.ndarray) -> np.ndarray:
@@ -38,3 +42,37 @@ def alike(a: int, b: int) -> bool:
     green = np.uint16((a >> 5 & 31) + 1 - (b >> 5 & 31))
     blue = np.uint16((a & 31) + 1 - (b & 31))
     return bool(max(red, green, blue) <= 2)
+
+
+@machine_code
+def gap(a: int, b: int) -> int:
+    """By how many levels two colours differ, in the channel in which they differ most."""
+    a, b = np.int64(a), np.int64(b)  # type: ignore[assignment]
+    red, green, blue = (a >> 10) - (b >> 10), (a >> 5 & 31) - (b >> 5 & 31), (a & 31) - (b & 31)
+    return max(abs(red), abs(green), abs(blue))
+
+
+@machine_code
+def families(colours: np.ndarray, areas: np.ndarray) -> np.ndarray:
+    """For each colour, the place in `colours` of the commonest one of its family.
+
+    A flat colour is a family by itself. A gradient, a texture or a photograph is one family too:
+    each of its shades has a next one that is about as common.
+    """
+    places, heads = np.zeros(COLOURS, np.uint16), np.full(len(colours), -1)
+    places[colours] = np.arange(len(colours)) + 1
+    for head in np.argsort(-areas, kind="mergesort"):
+        if heads[head] >= 0:
+            continue
+        heads[head], waiting = head, [head]
+        while waiting:
+            shade = waiting.pop()
+            for step in NEXT_SHADES:
+                other = np.int64(places[(colours[shade] + step) % COLOURS]) - 1
+                if other < 0 or heads[other] >= 0 or gap(colours[shade], colours[other]) > 1:
+                    continue
+                if areas[other] <= KIN * areas[shade]:
+                    heads[other] = head
+                    if KIN * areas[other] >= areas[shade]:  # a smoothed edge leads no further
+                        waiting.append(other)
+    return heads

@@ -9,7 +9,7 @@ import numpy as np
 
 from brain.backend.compiling import machine_code
 from brain.errors import UserError
-from brain.eyes import palette, view
+from brain.eyes import casting, palette, view
 from brain.eyes.colours import COLOURS, numbered
 from brain.eyes.player import Player
 from brain.eyes.screens import MAX_SIDE, Screens
@@ -27,6 +27,7 @@ class Eyes:
     rulers: tuple[np.ndarray, np.ndarray]  # see view.py
     player: Player | None
     remarks: tuple[str, ...]
+    roles: np.ndarray | None  # without them, `inks` has every colour's, and that is all
 
     def __call__(self, screens: Screens) -> np.ndarray:
         """The packed bits of (n, 80, 80, planes)."""
@@ -35,37 +36,50 @@ class Eyes:
 
     def cells(self, screen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where each row, and each column, of one screen lies in its frame: see `cells_along`."""
-        return self._read(screen)[2:]
+        return self._view(self._read(screen)[0])[1:]
 
-    def _read(self, screen: np.ndarray) -> tuple[np.ndarray, tuple, np.ndarray, np.ndarray]:
-        boxes = find_boxes(numbered(screen), self.backdrop, self._plain_backdrop)
+    def _read(self, screen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Its boxes, their inks, and the key to those."""
+        colours, key = numbered(screen), np.zeros(casting.ROLES, np.int64)
+        boxes = find_boxes(colours, self.backdrop, self._plain_backdrop)
+        if self.roles is None:
+            return boxes, self.inks, key
+        thin, inks = palette.thinnest(colours.shape), np.array(palette.PALETTES[self.planes])
+        if casting.take_roles(colours, boxes, self.inks, self.roles, thin, key):
+            boxes = find_boxes(colours, self.backdrop, self._plain_backdrop)
+        return boxes, casting.lend_inks(colours, boxes, self.inks, self.roles, inks, thin, key), key
+
+    def _view(self, boxes: np.ndarray) -> tuple[tuple[float, float], np.ndarray, np.ndarray]:
         y, x = self.player.locate(boxes) if self.player else (0.0, 0.0)
-        rows = view.cells_along(self.rulers[0], screen.shape[0], y)
-        return boxes, (y, x), rows, view.cells_along(self.rulers[1], screen.shape[1], x)
+        rows = view.cells_along(self.rulers[0], self.backdrop.shape[0], y)
+        return (y, x), rows, view.cells_along(self.rulers[1], self.backdrop.shape[1], x)
 
     def _frame(self, screen: np.ndarray) -> np.ndarray:
-        boxes, (y, x), rows, columns = self._read(screen)
-        inks = palette.PALETTES[self.planes]
-        frame = view.paint(boxes, rows, columns, self.inks, inks.rim)
-        view.enlarge(
-            frame, boxes, rows, columns, self.inks, self.least, (0, inks.gap, inks.scenery)
-        )
+        boxes, inks, key = self._read(screen)
+        centre, rows, columns = self._view(boxes)
+        rim = palette.PALETTES[self.planes][-1]
+        frame = view.paint(boxes, rows, columns, inks, rim)
+        under = (0, palette.GAP, rim if self.planes > 1 else palette.GAP | 1)
+        view.enlarge(frame, boxes, rows, columns, inks, self.least, under, self.roles is not None)
         for edge, place, ruler, length in zip(
-            (frame.T, frame), (y, x), self.rulers, screen.shape, strict=False
+            (frame.T, frame), centre, self.rulers, screen.shape, strict=False
         ):
             if len(ruler) > length + 1:
                 view.draw_gauge(edge, place / length, self.planes)
+        view.draw_key(frame, key, self.planes)
         return frame
 
     @cached_property
     def _plain_backdrop(self) -> np.ndarray:
         """With one colour for each ink, even a photograph makes only a few boxes."""
-        kinds = self.inks[0].copy()
+        kinds = np.where(self.inks[0] == palette.STRANGER, -1 - np.arange(COLOURS), self.inks[0])
         if self.player:
             kinds[self.player.colour] = palette.INKS
-        _, examples, which = np.unique(kinds, return_index=True, return_inverse=True)
-        plain = examples[which].astype(np.uint16)[self.backdrop]
-        return np.where(self.specks, self.backdrop | COLOURS, plain)  # as if they had moved
+        by_count = np.argsort(-np.bincount(self.backdrop.ravel(), minlength=COLOURS), kind="stable")
+        kinds_there, firsts = np.unique(kinds[by_count], return_index=True)
+        plain = by_count[firsts][np.searchsorted(kinds_there, kinds)].astype(np.uint16)
+        # Specks are drawn as if they had moved.
+        return np.where(self.specks, self.backdrop | COLOURS, plain[self.backdrop])
 
     def choices(self) -> list[str]:
         """One line for each choice that was made."""
@@ -83,6 +97,8 @@ class Eyes:
             "x_ruler": self.rulers[1],
             "remarks": np.array(self.remarks),
         }
+        if self.roles is not None:
+            state["roles"] = self.roles
         if self.player:
             state |= {f"player_{k}": np.array(v) for k, v in self.player._asdict().items()}
         return state
@@ -104,10 +120,15 @@ class Eyes:
                 _checked(state, "player_size", "f", 1, MAX_SIDE**2, (3,)).astype(float),
                 _checked(state, "player_haunt", "f", 0, MAX_SIDE, (3, 2)).astype(float),
             )
+        roles = None
+        if "roles" in state:
+            roles = _checked(state, "roles", "f", 0, MAX_SIDE**2, (casting.ROLES, 4)).astype(float)
+            if roles[:, palette.LOOK].max() >= COLOURS:
+                raise _damaged("roles")
         remarks = tuple(str(line) for line in np.ravel(state.get("remarks", ())))
         if not all(line.isprintable() for line in remarks):
             raise _damaged("remarks")
-        return cls(planes, backdrop, specks, least, inks, rulers, player, remarks)
+        return cls(planes, backdrop, specks, least, inks, rulers, player, remarks, roles)
 
 
 def check_same_size(screens: Screens, backdrop: np.ndarray) -> None:

@@ -1,34 +1,30 @@
-"""Which planes each colour lights. An *ink* is a number whose low four bits are the planes."""
+"""Which planes each colour usually lights. An *ink* is a number whose low four bits are planes."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from brain.eyes.colours import COLOURS, levels
+from brain.eyes.colours import COLOURS, families, from_hex, gap, levels
+from brain.settings import EyeSettings
 
 INKS = 32
 GAP = 16  # background where scenery was: as dark as the rest, but never crowded out of its cell
-
-
-class Palette(NamedTuple):
-    scenery: int
-    detail: int  # the small things in the scenery
-    rim: int  # the line around the screen
-    gap: int
-    things: tuple[int, ...]  # the plainest first
-    main: int  # how many of those the survey hands out; the rest are for colours yet to come
-
-
-PALETTES = {  # by the number of planes
-    1: Palette(0, 1, 1, GAP | 1, (1,), 1),
-    2: Palette(2, 3, 2, GAP, (1, 3), 1),
-    3: Palette(4, 6, 4, GAP, (1, 2, 3, 5, 7, 6), 4),
-    4: Palette(8, 12, 8, GAP, (1, 2, 4, 6, 10, 14, 3, 5, 7, 9, 11, 13, 15), 10),
+STRANGER = INKS - 1  # for a colour that gets its ink anew on each screen: see casting.py
+# By the number of planes. Things take theirs from the front, and scenery from the back.
+PALETTES = {
+    1: (1,),
+    2: (1, 3, 2),
+    3: (1, 2, 3, 5, 7, 6, 4),
+    4: (1, 2, 4, 6, 3, 5, 7, 15, 13, 11, 9, 14, 10, 12, 8),
 }
-SHADE = 3.5  # colours this near, in levels, are shades of one
-MOBILE = 0.3  # a colour that had moved in this share of its pixels is never scenery
-DETAIL = 0.03  # the rarest colours, up to this share of the screen, stand out from the scenery
+SPARE = 0.15  # the share of them that is kept for colours yet to come
+NEAR = 4  # levels within which two colours may share an ink
+MOST = 64  # colours that are considered for that
+MOBILE = 0.3  # a colour that had moved in a smaller share of its pixels is scenery,
+VAST = 0.03  # and so is one that covers this share of the screen
+# The columns of a role: its colour, the pixels that it covers, the mean width of their runs, and
+# whether it leaves the screen only when its colour changes. There is a row for each ink.
+LOOK, PIXELS, THICKNESS, STEADY = range(4)
 
 
 class Census(NamedTuple):
@@ -36,60 +32,82 @@ class Census(NamedTuple):
 
     pixels: np.ndarray
     moved: np.ndarray  # pixels where the backdrop had another colour
+    runs: np.ndarray  # of its pixels, along a row
     solid: np.ndarray  # screens on which it had moved in a patch, and not just as a thin fringe
+    screens: np.ndarray  # that it was on
 
 
-def main_colours(census: Census, background: int, first: list[int], planes: int) -> list[int]:
-    """After `first`, the colours that moved most often, without their shades."""
-    chosen = list(first)
-    # A colour that is mostly part of the backdrop, as a sky is, only seems to move.
-    mobility = census.moved / np.maximum(census.pixels, 1)
-    weights = census.solid * (0.2 + mobility)
-    weights[_dark(background)] = 0
-    for colour in np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]:
-        if len(chosen) >= PALETTES[planes].main:
-            break
-        if (_distances(colour, chosen) > SHADE).all():
-            chosen.append(int(colour))
+class Palette(NamedTuple):
+    inks: np.ndarray  # (2, COLOURS): where the backdrop has that colour too, and where it has moved
+    roles: np.ndarray
+    things: list[int]
+    scenery: list[int]
+
+
+def mix(
+    census: Census, shape: tuple[int, ...], given: EyeSettings, first: list[int], specks: np.ndarray
+) -> Palette:
+    """Give each family of colours an ink of its own, beginning with `first`, while they last."""
+    seen, head = np.flatnonzero(census.pixels), np.arange(COLOURS)
+    head[seen] = seen[families(seen, census.pixels[seen])]
+    head[first] = first
+    pixels, moved, runs = (np.bincount(head, each, COLOURS) for each in census[:3])
+    ground = pixels.argmax() if given.background == "auto" else head[from_hex(given.background)]
+    head[np.abs(levels(np.arange(COLOURS)) - levels(ground)).max(axis=1) <= 1] = ground
+    screens, area = pixels.sum() / np.prod(shape), pixels / np.maximum(census.screens, 1)
+    mobility, vast = moved / np.maximum(pixels, 1), VAST * np.prod(shape)
+    is_scenery = (mobility < MOBILE) | (area > vast)
+    is_scenery[first] = False
+    is_kind = (head == np.arange(COLOURS)) & (head != ground)
+
+    # A ball may have the colour of the walls. That colour is then a thing wherever it has moved.
+    has_a_ball = census.solid > screens / 3
+    has_a_ball[specks] = True
+    has_a_ball &= (mobility < MOBILE) & (moved < vast / 3 * screens)
+    things = foremost(census.solid * (0.2 + mobility) * (is_kind & (~is_scenery | has_a_ball)))
+    things = first + [colour for colour in things if colour not in first]
+    scenery = foremost(pixels * (is_kind & is_scenery & (pixels >= thinnest(shape) * runs)))
+    palette = PALETTES[given.planes]
+    count = len(palette) - int(SPARE * len(palette))
+    for near in range(2, NEAR + 1):  # when inks run short, the shades of one colour share theirs
+        if len(things) + len(scenery) > count:
+            things = _merged(things[:MOST], near, head, len(first))
+            scenery = _merged([each for each in scenery[:MOST] if head[each] == each], near, head)
+    things = things[: max(count - min(len(scenery), count // 3), min(len(first), count))]
+    scenery = scenery[: count - len(things)]
     # The plainest inks go to the largest things.
-    return first + sorted(chosen[len(first) :], key=lambda c: -census.moved[c] * mobility[c] ** 4)
+    things[len(first) :] = sorted(things[len(first) :], key=lambda c: -moved[c] * mobility[c] ** 4)
+
+    inks, roles = np.full((2, COLOURS), STRANGER, np.uint8), np.zeros((16, 4))
+    inks[:, things] = palette[: len(things)]
+    left = palette[len(things) :]
+    for colour, ink in zip(scenery, left[::-1] if given.scenery else left, strict=False):
+        inks[: 1 if colour in things else 2, colour] = ink
+    inks[:, ground] = 0, GAP
+    for colour in (int(ground), *things, *scenery):
+        is_steady = is_scenery[colour] and census.screens[colour] >= 0.9 * screens
+        thickness = pixels[colour] / max(runs[colour], 1)
+        roles[inks[0, colour]] = colour, area[colour], thickness, is_steady or colour in first[:1]
+    return Palette(inks[:, head], roles, things, scenery)
 
 
-def mix_inks(
-    census: Census, background: int, things: list[int], planes: int, scenery: bool, dim: bool
-) -> np.ndarray:
-    """(2, COLOURS): each colour's ink where the backdrop has it too, and where it has moved.
-
-    With `dim`, the scenery is left dark.
-    """
-    palette, dark = PALETTES[planes], _dark(background)
-    moved = _inks_of_things(census, things, np.array(palette.things))
-    still = moved.copy()
-    if scenery:
-        by_rarity = np.argsort(census.pixels, kind="stable")
-        rare = by_rarity[np.cumsum(census.pixels[by_rarity]) <= DETAIL * census.pixels.sum()]
-        still[:], still[rare] = (0, 0) if dim else (palette.scenery, palette.detail)
-        mobile = census.moved > MOBILE * census.pixels
-        mobile[things[:1]] = True
-        still[mobile] = moved[mobile]
-    still[dark], moved[dark] = 0, palette.gap if scenery else GAP
-    return np.array([still, moved], np.uint8)
+def _merged(colours: list[int], near: int, head: np.ndarray, apart: int = 0) -> list[int]:
+    """Without those that are `near` an earlier one, which becomes their `head`."""
+    kept = colours[:apart]
+    for colour in colours[apart:]:
+        for other in kept[apart:]:
+            if gap(colour, other) <= near:
+                head[head == colour] = other
+                break
+        else:
+            kept.append(colour)
+    return kept
 
 
-def _inks_of_things(census: Census, things: list[int], inks: np.ndarray) -> np.ndarray:
-    """A colour takes the nearest thing's ink. One that is new to us gets a spare ink, by hue."""
-    spare, everything = inks[min(len(things), len(inks) - 1) :], np.arange(COLOURS)
-    by_hue = spare[(levels(everything) >> 4) @ [1, 2, 4] % len(spare)]
-    if not things:
-        return by_hue
-    distances = _distances(everything, things)
-    known = (distances.min(axis=1) <= SHADE) | (census.moved > 0)
-    return np.where(known, np.resize(inks, len(things))[distances.argmin(axis=1)], by_hue)
+def thinnest(shape: tuple[int, ...]) -> int:
+    """What is thinner than this many pixels is only the fringe that smoothing draws."""
+    return 1 if min(shape) <= 160 else 2
 
 
-def _dark(background: int) -> np.ndarray:
-    return np.abs(levels(np.arange(COLOURS)) - levels(background)).max(axis=1) <= 1
-
-
-def _distances(colours: ArrayLike, others: list[int]) -> np.ndarray:
-    return np.linalg.norm(levels(colours)[..., None, :] - levels(others), axis=-1)
+def foremost(weights: np.ndarray) -> list[int]:
+    return np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist()

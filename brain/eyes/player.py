@@ -54,7 +54,7 @@ def find_player(play: Play, colour: int | None = None) -> tuple[Player | None, f
             places = np.full((len(play.actions), 2), np.nan)
             places[when] = track[:, [Y, X]]
             obeys, steps = obedience(places, play.actions, play.choices)
-            alone = _lookalikes(player, blobs) < 1.5 * len(when)  # unlike a floor's tiles
+            alone = _lookalikes(player, blobs) < 1.15 * len(when)  # unlike tiles
             if colour is not None or (obeys >= MIN_OBEDIENCE and alone):
                 lengths = np.nan_to_num(np.abs(np.diff(places, axis=0, prepend=np.nan)))
                 found.append((obeys * steps, player, obeys, np.quantile(lengths.max(axis=1), 0.9)))

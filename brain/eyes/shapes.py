@@ -59,9 +59,9 @@ def _cut_row(row: np.ndarray, top: int, bottom: int, boxes: np.ndarray, count: i
             if right - left == 4:  # it may be a long one
                 while right + BLOCK <= width and _goes_on(row, right):
                     right += BLOCK
-        box = boxes[count]
-        box[TOP], box[LEFT], box[BOTTOM], box[RIGHT] = top, left, bottom, right
-        box[MOVED], box[COLOUR] = row[left] // COLOURS, row[left] % COLOURS
+        for column, value in enumerate((top, left, bottom, right)):
+            boxes[count, column] = value
+        boxes[count, MOVED], boxes[count, COLOUR] = row[left] >> 15, row[left] & COLOURS - 1
         count, left = count + 1, right
     return count
 
@@ -75,6 +75,11 @@ def _goes_on(row: np.ndarray, start: int) -> bool:
 
 
 @machine_code
+def area_of(boxes: np.ndarray, i: int) -> int:
+    return np.int64(boxes[i, BOTTOM] - boxes[i, TOP]) * (boxes[i, RIGHT] - boxes[i, LEFT])
+
+
+@machine_code
 def find_blobs(boxes: np.ndarray) -> np.ndarray:
     """Join the touching boxes of each colour. They must be in the order of `find_boxes`."""
     roots = _join(boxes)
@@ -85,14 +90,14 @@ def find_blobs(boxes: np.ndarray) -> np.ndarray:
 
     blobs, corners = np.zeros((count, 7)), np.full((count, 2), np.inf)
     for i in range(len(boxes)):
-        box, blob, corner = boxes[i], blobs[numbers[i]], corners[numbers[i]]
-        area = float(box[BOTTOM] - box[TOP]) * (box[RIGHT] - box[LEFT])
+        n, area = numbers[i], area_of(boxes, i)
         for axis in range(2):
-            blob[Y + axis] += area * (box[TOP + axis] + box[BOTTOM + axis]) / 2
-            blob[HEIGHT + axis] = max(blob[HEIGHT + axis], box[BOTTOM + axis])
-            corner[axis] = min(corner[axis], box[TOP + axis])
-        blob[COLOUR], blob[MOVED] = box[COLOUR], max(blob[MOVED], box[MOVED])
-        blob[AREA] += area
+            start, end = boxes[i, TOP + axis], boxes[i, BOTTOM + axis]
+            blobs[n, Y + axis] += area * (start + end) / 2
+            blobs[n, HEIGHT + axis] = max(blobs[n, HEIGHT + axis], end)
+            corners[n, axis] = min(corners[n, axis], start)
+        blobs[n, COLOUR], blobs[n, MOVED] = boxes[i, COLOUR], max(blobs[n, MOVED], boxes[i, MOVED])
+        blobs[n, AREA] += area
     for i in range(count):
         for axis in range(2):
             blobs[i, Y + axis] /= blobs[i, AREA]
@@ -106,25 +111,25 @@ def _join(boxes: np.ndarray) -> np.ndarray:
     roots, above = np.arange(len(boxes)), 0
     for i in range(len(boxes)):
         top, left, right = boxes[i, TOP], boxes[i, LEFT], boxes[i, RIGHT]
-        if i and boxes[i - 1, TOP] == top and boxes[i - 1, RIGHT] == left:
-            _unite(boxes, roots, i - 1, i)
+        colour, is_next = boxes[i, COLOUR], i and boxes[i - 1, TOP] == top
+        if is_next and boxes[i - 1, RIGHT] == left and boxes[i - 1, COLOUR] == colour:
+            _unite(roots, i - 1, i)
         while boxes[above, BOTTOM] < top or (
             boxes[above, BOTTOM] == top and boxes[above, RIGHT] < left
         ):
             above += 1
         j = above
         while boxes[j, BOTTOM] == top and boxes[j, LEFT] <= right:
-            _unite(boxes, roots, j, i)
+            if boxes[j, COLOUR] == colour:
+                _unite(roots, j, i)
             j += 1
     return roots
 
 
-@njit(inline="always")
-def _unite(boxes: np.ndarray, roots: np.ndarray, a: int, b: int) -> None:
-    if boxes[a, COLOUR] == boxes[b, COLOUR]:
-        while roots[a] != a:
-            roots[a] = roots[roots[a]]
-            a = roots[a]
-        while roots[b] != b:
-            b = roots[b]
-        roots[max(a, b)] = min(a, b)
+@machine_code
+def _unite(roots: np.ndarray, a: int, b: int) -> None:
+    while roots[a] != a:
+        roots[a] = a = roots[roots[a]]
+    while roots[b] != b:
+        b = roots[b]
+    roots[max(a, b)] = min(a, b)

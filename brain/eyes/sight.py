@@ -9,6 +9,7 @@ import numpy as np
 from brain import frames
 from brain.errors import UserError
 from brain.eyes import Eyes, Survey, as_rgb
+from brain.eyes.blind_spots import BlindSpots
 from brain.eyes.screens import describe
 from brain.settings import Settings
 
@@ -39,6 +40,7 @@ class Sight:
         if self.eyes and self.eyes.planes != settings.planes:
             raise UserError("The saved eyes are damaged: they do not fit their network.")
         self.survey: Survey | None = None
+        self.blind_spots = BlindSpots()
         self._has_met_shades = False
 
     def pack(self, given: Any, games: int | None) -> np.ndarray:
@@ -47,7 +49,10 @@ class Sight:
         screens = as_rgb(given, games)
         # Until there has been a survey, a guess from these screens alone must do.
         self.eyes = self.eyes or Survey(self.settings, 1, screens).eyes()
-        return self.eyes(screens)
+        packed = self.eyes(screens)
+        if not self.survey:
+            self.blind_spots.note(screens[0], packed[0])
+        return packed
 
     def _checked(self, given: Any, games: int | None) -> np.ndarray:
         pixels, binary = (

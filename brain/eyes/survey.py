@@ -1,6 +1,6 @@
 """The survey: watch some random play, and set up the eyes from what was seen."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import cv2
 import numpy as np
@@ -30,28 +30,28 @@ MAX_GAMES = 32  # more would only make each game's share of the play too short
 MAX_NOTED = 8192  # screens whose blobs are noted
 MAX_BOXES = 100_000  # a screen with more in motion is noise, and has no blobs to speak of
 MAX_BLOBS, MAX_OF_A_COLOUR = 96, 6  # that are noted of one screen
+PATIENCE = 10  # surveys' lengths, for a title screen to pass
 DART = 0.06  # of the screen in one step. Such jerks of the view would hide how a ball flies
+HUGE = 0.1  # of the screen. What is larger is a floor or a wall, and no player
 SPECK = 0.04  # of the screen's longer side
-
-
-class Following(NamedTuple):
-    remark: str
-    player: Player | None = None
-    is_paddle: bool = False  # that gets a still view, in which scenery only distracts
 
 
 class Survey:
     def __init__(self, settings: EyeSettings, actions: int, first_screens: Screens) -> None:
         self._settings, self._actions = settings, actions
         self._games = min(len(first_screens), MAX_GAMES)
-        self._backdrop = numbered(first_screens[0]).copy()
+        self._waited = 0  # decisions that were left out
+        self._begin(first_screens)
+
+    def _begin(self, screens: Screens) -> None:
+        self._backdrop = numbered(screens[0]).copy()
         self._votes = np.zeros(self._backdrop.shape, np.uint8)
-        self._census = palette.Census(*np.zeros((3, COLOURS), np.int64))
+        self._census = palette.Census(*np.zeros((5, COLOURS), np.int64))
         self._busy = [np.zeros(length, bool) for length in self._backdrop.shape]
         self._blobs: list[np.ndarray] = []  # of each screen
         self._played: list[int] = []  # the action that led to each screen, or -1
-        self._decisions = -self._games
-        self.add(first_screens, np.zeros(self._games, int), np.ones(self._games, bool))
+        self._decisions = 0
+        self._note(screens, np.full(self._games, -1))
 
     @property
     def done(self) -> bool:
@@ -60,36 +60,61 @@ class Survey:
     def add(self, screens: Screens, actions: np.ndarray, ended: np.ndarray) -> None:
         """Note the screens that followed `actions`. Where a game `ended`, a new one shows."""
         check_same_size(screens, self._backdrop)
+        # While all games look the same whatever is played, as on a title screen, it waits.
+        may_wait = not self._decisions and self._waited < PATIENCE * self._settings.survey
+        if may_wait and self._games > 1 and all(np.array_equal(screens[0], s) for s in screens[1:]):
+            self._waited += self._games
+            return
+        if self._waited and not self._decisions:
+            self._begin(screens)
+        else:
+            self._note(screens, np.where(ended, -1, actions))
+        self._decisions += self._games
+
+    def _note(self, screens: Screens, actions: np.ndarray) -> None:
         noting = len(self._played) < MAX_NOTED
         for game in range(self._games):
             screen = numbered(screens[game])
             _vote(screen.ravel(), self._backdrop.ravel(), self._votes.ravel())
             boxes = find_boxes(screen, self._backdrop, screen)
-            _count(boxes, self._census.pixels, self._census.moved, *self._busy)
+            _count(boxes, self._census.pixels, self._census.moved, self._census.runs, *self._busy)
+            self._census.screens[boxes[:, COLOUR]] += 1
             boxes = boxes[self._census.moved[boxes[:, COLOUR]] > 0]
             blobs = find_blobs(boxes if len(boxes) <= MAX_BOXES else boxes[:0])
-            self._census.solid[_solid_colours(blobs, screen.shape)] += 1
+            # Smoothing draws hairlines along all edges. They are no things.
+            thickness = blobs[:, AREA] / np.maximum(blobs[:, HEIGHT], blobs[:, WIDTH])
+            blobs = blobs[thickness > 1.5 * (palette.thinnest(screen.shape) - 1)]
+            self._census.solid[blobs[blobs[:, MOVED] > 0, COLOUR].astype(int)] += 1
             if noting:
                 self._blobs.append(_foremost(blobs))
-                self._played.append(-1 if ended[game] else int(actions[game]))
-        self._decisions += self._games
+                self._played.append(int(actions[game]))
 
     def eyes(self) -> Eyes:
         """The best eyes that can be made from the play so far."""
-        background = self._choose_background()
-        about_player, player, is_paddle = self._choose_player(background)
-        things, about_things = self._choose_colours(background, player)
+        given, shape = self._settings, self._backdrop.shape
+        about_player, player = self._choose_player()
+        first = [player.colour] if player else []
+        first = first if given.colours == "auto" else list(map(from_hex, given.colours))
+        backdrop, specks = self._backdrop.copy(), self._find_specks()
+        inks, roles, things, scenery = palette.mix(
+            self._census, shape, given, first, backdrop[specks]
+        )
+        specks &= np.isin(backdrop, things)
         rulers, about_view = self._choose_view(player)
-        planes, scenery = self._settings.planes, self._settings.scenery
-        inks = palette.mix_inks(self._census, background, things, planes, scenery, is_paddle)
-        remarks = self._about(background, is_paddle), about_things, about_player, about_view
-        specks, least = self._find_specks(things), self._settings.least_size
-        return Eyes(planes, self._backdrop.copy(), specks, least, inks, rulers, player, remarks)
+        colour, area = roles[0, [palette.LOOK, palette.PIXELS]]
+        remarks = (
+            f"Background: {to_hex(colour)}, which is {area / np.prod(shape):.0%} of the screen.",
+            f"Colours: things in {_listed(things)}, and scenery in {_listed(scenery)}.",
+            about_player,
+            about_view,
+        )
+        least = given.least_size
+        return Eyes(given.planes, backdrop, specks, least, inks, rulers, player, remarks, roles)
 
-    def _find_specks(self, things: list[int]) -> np.ndarray:
+    def _find_specks(self) -> np.ndarray:
         """Pellets stand still and may have the walls' colour. But they are small, and many."""
         specks = np.zeros(self._backdrop.shape, bool)
-        for colour in things:
+        for colour in palette.foremost(self._census.solid)[: palette.INKS]:
             its = (self._backdrop == colour).view(np.uint8)
             _, parts, sizes, _ = cv2.connectedComponentsWithStats(its)
             sides = sizes[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]]
@@ -98,55 +123,36 @@ class Survey:
                 specks |= small[parts]
         return specks
 
-    def _choose_background(self) -> int:
-        given = self._settings.background
-        return int(self._census.pixels.argmax()) if given == "auto" else from_hex(given)
-
-    def _about(self, background: int, dim: bool) -> str:
-        share = self._census.pixels[background] / self._census.pixels.sum()
-        rest = f" What else stands still is {'left dark too' if dim else 'scenery'}."
-        about = f"Background: {to_hex(background)}, which is {share:.0%} of the screen."
-        return about + rest * self._settings.scenery
-
-    def _choose_player(self, background: int) -> Following:
+    def _choose_player(self) -> tuple[str, Player | None]:
         given = self._settings.follow
         if given == "none":
-            return Following("Follow: nothing, as set.")
+            return "Follow: nothing, as set.", None
         colour = None if given == "auto" else from_hex(given)
-        player, obeys, stride = find_player(self._play(background), colour)
+        player, obeys, stride = find_player(self._play(), colour)
         if player is None:
             why = (
                 "no one thing clearly obeys the actions" if colour is None else f"no {given} moved"
             )
-            return Following(f"Follow: nothing, since {why}.")
+            return f"Follow: nothing, since {why}.", None
         thing = f"the {to_hex(player.colour)} thing"
         shares = stride / np.array(self._backdrop.shape)[player.travels]
         if colour is None and len(shares) == 1 and shares[0] > DART:
             why = f"{thing} darts along one line, {shares[0]:.0%} of it in a step"
-            return Following(f"Follow: nothing, since {why}.", is_paddle=True)
+            return f"Follow: nothing, since {why}.", None
         height, width, _ = player.size
         what = f"{thing} of {width:.0f}x{height:.0f} pixels"
-        return Following(f"Follow: {what}. The actions explain {obeys:.0%} of its moves.", player)
+        return f"Follow: {what}. The actions explain {obeys:.0%} of its moves.", player
 
-    def _play(self, background: int) -> Play:
+    def _play(self) -> Play:
+        given, commonest = self._settings.background, self._census.pixels.argmax()
+        background = commonest if given == "auto" else from_hex(given)
         order = np.arange(len(self._played)).reshape(-1, self._games).T.ravel()
         blobs = np.concatenate([self._blobs[screen] for screen in order]).astype(float)
         screens = np.repeat(np.arange(len(order)), [len(self._blobs[screen]) for screen in order])
         speck = min(4, self._backdrop.size / view.SIDE**2)  # smoothed edges are full of them
         things = (blobs[:, COLOUR] != background) & (blobs[:, AREA] >= speck)
+        things &= blobs[:, AREA] <= HUGE * self._backdrop.size
         return Play(blobs[things], screens[things], np.array(self._played)[order], self._actions)
-
-    def _choose_colours(self, background: int, player: Player | None) -> tuple[list[int], str]:
-        given, planes = self._settings.colours, self._settings.planes
-        if given == "auto":
-            first = [player.colour] if player else []
-            things = palette.main_colours(self._census, background, first, planes)
-        else:
-            things = [from_hex(colour) for colour in given]
-        if planes == 1:
-            return things, "Colours: all alike, in one plane."
-        names = ", ".join(map(to_hex, things)) or "none has moved, so hues"
-        return things, f"Colours: {names} are told apart, in {planes} planes."
 
     def _choose_view(self, player: Player | None) -> tuple[tuple[np.ndarray, np.ndarray], str]:
         given, shape = self._settings.zoom, self._backdrop.shape
@@ -165,6 +171,7 @@ class Survey:
     def export_state(self) -> dict[str, Any]:
         return {
             "decisions": self._decisions,
+            "waited": self._waited,
             "backdrop": self._backdrop.copy(),
             "votes": self._votes.copy(),
             "census": np.array(self._census),
@@ -179,6 +186,7 @@ class Survey:
 
     def restore_state(self, state: dict[str, Any]) -> None:
         self._decisions, self._games = int(state["decisions"]), int(state["games"])
+        self._waited = int(state["waited"])
         self._backdrop, self._votes = np.array(state["backdrop"]), np.array(state["votes"])
         self._census = palette.Census(*np.array(state["census"]))
         self._busy = [np.array(state["busy_rows"]), np.array(state["busy_columns"])]
@@ -198,22 +206,21 @@ def _vote(screen: np.ndarray, backdrop: np.ndarray, votes: np.ndarray) -> None:
 
 @machine_code
 def _count(
-    boxes: np.ndarray, pixels: np.ndarray, moved: np.ndarray, rows: np.ndarray, columns: np.ndarray
+    boxes: np.ndarray,
+    pixels: np.ndarray,
+    moved: np.ndarray,
+    runs: np.ndarray,
+    rows: np.ndarray,
+    columns: np.ndarray,
 ) -> None:
     for box in boxes:
         area = np.int64(box[BOTTOM] - box[TOP]) * (box[RIGHT] - box[LEFT])
         pixels[box[COLOUR]] += area
+        runs[box[COLOUR]] += box[BOTTOM] - box[TOP]
         if box[MOVED]:
             moved[box[COLOUR]] += area
             rows[box[TOP] : box[BOTTOM]] = True
             columns[box[LEFT] : box[RIGHT]] = True
-
-
-def _solid_colours(blobs: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """The colours of the blobs that moved, but for the hairlines that smoothing draws."""
-    thickness = blobs[:, AREA] / np.maximum(blobs[:, HEIGHT], blobs[:, WIDTH])
-    solid = (thickness > 1.5) | (min(shape) <= 2 * view.SIDE)
-    return blobs[solid & (blobs[:, MOVED] > 0), COLOUR].astype(int)
 
 
 def _foremost(blobs: np.ndarray) -> np.ndarray:
@@ -223,3 +230,7 @@ def _foremost(blobs: np.ndarray) -> np.ndarray:
     order = np.lexsort((-blobs[:, AREA] / (1 + places), places >= MAX_OF_A_COLOUR))
     kept = min(MAX_BLOBS, np.count_nonzero(places < MAX_OF_A_COLOUR))
     return blobs[order[:kept]].astype(np.float32)
+
+
+def _listed(colours: list[int]) -> str:
+    return ", ".join(map(to_hex, colours)) or "none"

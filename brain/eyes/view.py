@@ -68,9 +68,8 @@ def paint(
 ) -> np.ndarray:
     """A cell shows the ink in it that is rarest on this screen: nothing is averaged away."""
     areas = np.zeros(INKS, np.int64)
-    for box in boxes:
-        area = np.int64(box[BOTTOM] - box[TOP]) * (box[RIGHT] - box[LEFT])
-        areas[inks[box[MOVED], box[COLOUR]]] += area
+    for i in range(len(boxes)):
+        areas[inks[boxes[i, MOVED], boxes[i, COLOUR]]] += shapes.area_of(boxes, i)
     areas[0] *= 8  # the background gives way even to scenery that is larger
     commonest = areas.argmax()
 
@@ -98,29 +97,54 @@ def enlarge(
     inks: np.ndarray,
     least: int,
     under: tuple[int, ...],
+    notches: bool,
 ) -> None:
     """Give each small thing that moves `least` cells each way, where only `under` inks lie.
 
-    A network is slow to notice a ball of two cells among walls of hundreds.
+    A network is slow to notice a ball of two cells among walls of hundreds. A thing so small that
+    it could move within its cell also gets a notch, which moves when it does.
     """
-    moved = boxes[(boxes[:, MOVED] > 0) & (inks[1][boxes[:, COLOUR]] < GAP)]
-    blobs = shapes.find_blobs(moved)
-    its_inks = inks[1][blobs[:, COLOUR].astype(np.int64)]
+    things, count = np.empty_like(boxes), 0
+    for i in range(len(boxes)):
+        if boxes[i, MOVED] and inks[boxes[i, MOVED], boxes[i, COLOUR]] < GAP:
+            for column in range(6):
+                things[count, column] = boxes[i, column]
+            count += 1
+    blobs = shapes.find_blobs(things[:count])
+    its_inks = np.array([inks[int(blob[MOVED]), int(blob[COLOUR])] for blob in blobs])
     crowds = np.bincount(its_inks)
     for blob, ink in zip(blobs, its_inks):  # noqa: B905
+        if crowds[ink] > CROWD:
+            continue
         top, bottom = _span(rows, blob[Y], blob[HEIGHT])
         left, right = _span(columns, blob[X], blob[WIDTH])
-        if crowds[ink] <= CROWD and max(bottom - top, right - left) <= least:
-            top, left = (top + bottom - least) // 2, (left + right - least) // 2
-            for y in range(max(top, 0), min(top + least, SIDE)):
-                for x in range(max(left, 0), min(left + least, SIDE)):
-                    if frame[y, x] in under:
-                        frame[y, x] = ink
+        is_small = max(bottom - top, right - left) <= least
+        top, left = (top + bottom - least) // 2, (left + right - least) // 2
+        for y in range(max(top, 0), min(top + least, SIDE) * is_small):
+            for x in range(max(left, 0), min(left + least, SIDE)):
+                if frame[y, x] in under:
+                    frame[y, x] = ink
+        y = _notch(rows, blob[Y], blob[HEIGHT], least)
+        x = _notch(columns, blob[X], blob[WIDTH], least)
+        if notches and y + x:
+            frame[min(max(top, 0), SIDE - 4) + y, min(max(left, 0), SIDE - 4) + x] ^= ink
+
+
+@njit(inline="always")
+def _notch(cells: np.ndarray, centre: float, length: float, least: int) -> int:
+    """1, 2 or 3, by turns, where a move by its own length may not show. Else 0."""
+    here = (sum(_span(cells, centre, length)) - least) // 2
+    for move in (-length, length):
+        if (sum(_span(cells, centre + move, length)) - least) // 2 == here:
+            return 1 + int(centre // length) % 3
+    return 0
 
 
 @njit(inline="always")
 def _span(cells: np.ndarray, centre: float, length: float) -> tuple[int, int]:
     first, last = round(centre - length / 2), round(centre + length / 2) - 1
+    if last < 0 or first >= len(cells):
+        return -1, -1
     return cells[max(first, 0), 0], cells[min(last, len(cells) - 1), 1]
 
 
@@ -135,3 +159,12 @@ def draw_gauge(edge: np.ndarray, share: float, planes: int) -> None:
         for across in range(GAUGE):
             edge[across, along] = (1 << min(max(lit, 0), planes)) - 1
             lit -= planes
+
+
+@machine_code
+def draw_key(frame: np.ndarray, key: np.ndarray, planes: int) -> None:
+    """Flip the bits of each ink's true colour into the last row. Mostly there are none."""
+    cells = -(-16 // planes)
+    for ink in range(1 << planes):
+        for cell in range(cells):
+            frame[-1, 16 + ink * cells + cell] ^= key[ink] >> cell * planes & (1 << planes) - 1

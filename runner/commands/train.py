@@ -15,6 +15,7 @@ from brain import limits as size_limits
 from brain.checkpoint import signals
 from brain.checkpoint.run_folder import RunFolder
 from brain.checkpoint.run_writer import RunWriter
+from brain.doubts import BLIND
 from runner import networks
 from runner.commands import flags
 from runner.commands.command import Call, Command
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from runner.training.session import Limits
 
 log = logging.getLogger(__name__)
+NOTHING_TO_LEARN = "It has had nothing to learn from."
 
 
 def train_flags(script: Script) -> list[flags.Flag]:
@@ -151,8 +153,8 @@ def _say_what_next(
     where = "--dir", folder
     more = script.typed(*where, *(("--minutes", 1) if finished else ()))
     if doubts:
-        console.say("\n".join(["It has had nothing to learn from.", *doubts]))
-        console.say(f"To see why: {script.typed('look')}\nTo go on: {more}")
+        console.say("\n".join([*([] if doubts == [BLIND] else [NOTHING_TO_LEARN]), *doubts]))
+        console.say(f"To see why: {script.typed('look', *where)}\nTo go on: {more}")
         return
     console.say(f"To see it play: {script.typed('watch', *where)}")
     console.say(f"To see its curve: {script.typed('plot', *where)}")
