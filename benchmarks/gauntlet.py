@@ -50,9 +50,9 @@ GAMES = {
     "MiniGrid": Game("MiniGrid-DoorKey-5x5-v0", 0.05, 1, "the most"),
     "FlappyBird": Game("FlappyBird-v0", 0, 100, "a goal of ours", 30_000, 6000),
     # Random and human scores from google-deepmind/dqn_zoo.
-    "Breakout": Game("ALE/Breakout-v5", 1.7, 30.5, "a human", 100_000, 27_000),
-    "SpaceInvaders": Game("ALE/SpaceInvaders-v5", 148, 1668.7, "a human", 100_000, 27_000),
-    "Asteroids": Game("ALE/Asteroids-v5", 719.1, 47_388.7, "a human", 100_000, 27_000),
+    "Breakout": Game("ALE/Breakout-v5", 1.7, 30.5, "a human", 100_000, 4000),
+    "SpaceInvaders": Game("ALE/SpaceInvaders-v5", 148, 1668.7, "a human", 100_000, 4000),
+    "Asteroids": Game("ALE/Asteroids-v5", 719.1, 47_388.7, "a human", 100_000, 4000),
 }
 CONTROLS = {  # the same games, with nothing that is hard to see
     name: GAMES[hard]._replace(name=GAMES[hard].name.replace(f":{hard}", f":{name}"))

@@ -21,6 +21,22 @@ def step(
     return Decision(played, rewards, died, _column("truncated", truncated, bool, games) & ~died)
 
 
+def episode(
+    screens: int, played: ArrayLike, rewards: ArrayLike, masks: ArrayLike | None, actions: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Its actions, rewards and legal moves. It may have one more screen, on which it ended."""
+    steps = len(np.atleast_1d(played))
+    if not steps or screens - steps not in (0, 1) or np.shape(rewards) != (steps,):
+        raise UserError(
+            "A demonstration needs a screen and a reward for each action, but it has "
+            f"{screens} screens, {steps} actions and {np.size(rewards)} rewards."
+        )
+    allowed = legal(masks, actions, steps)
+    allowed = np.ones((steps, actions), bool) if allowed is None else allowed
+    numbers = _action_numbers(played, actions, steps)
+    return numbers, _column("reward", rewards, np.float32, steps), allowed
+
+
 def _action_numbers(action: ArrayLike, actions: int, games: int | None) -> np.ndarray:
     given = np.asarray(action)
     shape = (games, actions) if games else (actions,)

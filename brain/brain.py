@@ -6,7 +6,7 @@ It checks what it is given, passes screens through the eyes, keeps the logs, and
 import logging
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -21,16 +21,18 @@ from brain.checkpoint import structure
 from brain.checkpoint.checkpointer import Checkpointer, Part, ReadOnly
 from brain.checkpoint.opening import open_network, open_run
 from brain.checkpoint.saved_network import SavedNetwork
+from brain.demonstrations import Demonstration, Demonstrations
 from brain.doubts import Doubts
 from brain.dqn import Agent
 from brain.eyes.sight import Sight, with_eyes_chosen
+from brain.film import Film
 from brain.frame_skip import FrameSkip
 from brain.logs.run_logs import RunLogs
 from brain.replay import Decision, LastStates
 from brain.settings import Settings
 
 log = logging.getLogger(__name__)
-PARTS = "agent", "sight", "skip", "doubts", "logs"
+PARTS = "agent", "sight", "skip", "doubts", "logs", "demonstrations"
 
 
 class BrainDQN:
@@ -67,6 +69,7 @@ class BrainDQN:
         self.checkpointer: Checkpointer | ReadOnly = ReadOnly()
         self._network, self.doubts, self._may_need_eyes = network, Doubts(), False
         self._last_states: LastStates = {}
+        self.demonstrations = Demonstrations()
         if not learn:
             saved = open_network(directory, config, actions)
             self.metadata, self.timeStep = saved.metadata, saved.metadata.step
@@ -131,6 +134,24 @@ class BrainDQN:
         mask = arguments.legal(legal, self.actions, None)
         self._last_states[game] = self.sight.pack(screen, None)[0], mask
 
+    def add_demonstration(
+        self,
+        screens: Sequence[Any],
+        actions: ArrayLike,
+        rewards: ArrayLike,
+        terminal: bool = True,
+        legal: ArrayLike | None = None,
+    ) -> None:
+        """One episode to learn from: each action, the screen before it, and its reward."""
+        steps = arguments.episode(len(screens), actions, rewards, legal, self.actions)
+        self.checkpointer.check_open()
+        film = Film.of(self.sight.as_bytes(screens[step]) for step in range(len(steps[0])))
+        if self.actor.has_begun and not self._may_need_eyes:
+            self.sight.pack(next(film.screens()), None)  # a mistake is told now, and not later
+        how = 1 if self.games else self.settings.frames_per_action, self.settings.repeat_action
+        with self.checkpointer.changing():
+            self.demonstrations.append(Demonstration(film, *steps, bool(terminal), *how))
+
     def trainQNetwork(self) -> None:
         """Make one update now, besides those that `setPerception` makes."""
         self.checkpointer.check_open()
@@ -155,18 +176,28 @@ class BrainDQN:
         self.doubts.note(frames, decision, self.sight.blind_spots.share)
         if self.sight.survey:  # the first random play only sets up the eyes
             self.actor.see(frames, decision.ended)
-            if self.sight.add_to_survey(screens, self.games, decision.action, decision.ended):
+            played, shown = (decision.action, decision.ended), self.demonstrations.some_screens()
+            if self.sight.add_to_survey(screens, self.games, *played, shown):
                 log.info("\n".join(self.sight.choices()))
                 self._begin(screens)
         else:
             self.agent.store(decision, frames, self._last_states)
-            if self.agent.decisions > self.settings.warmup:
+            if schedules.updates_between(self.settings, 0, self.agent.decisions):
+                self._take_demonstrations()  # by the first update, the eyes are settled
                 self.doubts.warn_once()
             if not self.doubts.sees_nothing:
                 self.agent.learn()
         self._last_states = {}
         self.logs.note(decision)
         self.checkpointer.save_if_due()
+
+    def _take_demonstrations(self) -> None:
+        while self.demonstrations:
+            shown = self.demonstrations.pop(0)
+            frames = np.concatenate([self.sight.pack(screen, None) for screen in shown.screens()])
+            self.agent.examples.add(frames, *shown.decisions(), shown.terminal)
+            self.agent.replay.scale.count(shown.rewards, has_learned=bool(self.agent.updates))
+            self.doubts.rewarded |= bool(shown.rewards.any())
 
     def _begin(self, screens: Any) -> None:
         if self.learns:

@@ -10,7 +10,10 @@ from brain.replay import Decision
 log = logging.getLogger(__name__)
 ENOUGH_DECISIONS, STUCK_STEPS = 200, 50
 CONSTANT = "The game has shown one constant picture so far. Does it draw before each step returns?"
-NO_REWARD = "The game has never given a reward so far. Reward something that random play can reach."
+NO_REWARD = (
+    "The game has never given a reward so far. Reward something that random play can reach, or "
+    "show it how with `play --save` and --learn-from."
+)
 NO_RESTART = "The game ends on every step and never restarts. After an ending it must start anew."
 BLIND = (
     "Different screens are giving the same frame. See with `look --dir` what is lost. If things "
@@ -21,7 +24,7 @@ MOSTLY = 0.5
 
 class Doubts:
     def __init__(self) -> None:
-        self.frames_vary = self._rewarded = self._is_blind = False
+        self.frames_vary = self.rewarded = self._is_blind = False
         self._decisions = self._stuck_for = 0
         self._last_frames: np.ndarray | None = None
         self._told: set[str] = set()
@@ -36,7 +39,7 @@ class Doubts:
             self._stuck_for = self._stuck_for + 1 if ended and not changed else 0
         else:
             self._stuck_for = 0
-        self._rewarded = self._rewarded or bool(decision.reward.any())
+        self.rewarded = self.rewarded or bool(decision.reward.any())
         self._decisions += len(frames)
         self._last_frames = frames
 
@@ -49,7 +52,7 @@ class Doubts:
         if self._decisions < ENOUGH_DECISIONS:
             return []
         stuck = self._stuck_for >= STUCK_STEPS and self.frames_vary
-        found = {CONSTANT: not self.frames_vary, NO_REWARD: not self._rewarded, NO_RESTART: stuck}
+        found = {CONSTANT: not self.frames_vary, NO_REWARD: not self.rewarded, NO_RESTART: stuck}
         found |= {BLIND: True, CONSTANT: False} if self._is_blind else {}
         return [doubt for doubt, holds in found.items() if holds]
 
@@ -60,9 +63,9 @@ class Doubts:
                 log.warning(doubt)
 
     def export_state(self) -> dict[str, Any]:
-        counts = [self.frames_vary, self._rewarded, self._decisions, self._stuck_for]
+        counts = [self.frames_vary, self.rewarded, self._decisions, self._stuck_for]
         return {"counts": counts, "last_frames": self._last_frames}
 
     def restore_state(self, state: dict[str, Any]) -> None:
-        self.frames_vary, self._rewarded, self._decisions, self._stuck_for = state["counts"]
+        self.frames_vary, self.rewarded, self._decisions, self._stuck_for = state["counts"]
         self._last_frames = state["last_frames"]

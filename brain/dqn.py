@@ -23,6 +23,7 @@ from brain.actor import Actor
 from brain.backend.gradients import GradientRunner, Gradients, Network
 from brain.backend.tensorflow import keras, tf
 from brain.errors import DivergedError
+from brain.examples import Examples
 from brain.optimizer import Optimizer, hidden_kernels
 from brain.q_function import QFunction
 from brain.replay import Batch, Decision, LastStates, PrioritizedReplay, Replay
@@ -51,6 +52,7 @@ class Agent:
         self.actor = Actor(self.online, settings)
         kind = PrioritizedReplay if settings.prioritized else Replay
         self.replay = kind(settings, games, self.online.actions, reward_unit)
+        self.examples = Examples(settings, games, self.online.actions)  # a teacher's, if any
         if muon_weights is None:
             muon_weights = hidden_kernels(self.online.model, self.online.actions)
         self.optimizer = Optimizer(self.online.model, settings, muon_weights)
@@ -65,6 +67,7 @@ class Agent:
         """Start new episodes from their first frames."""
         self.actor.begin(frames)
         self.replay.start(frames)
+        self.examples.begin()
 
     @property
     def epsilon(self) -> float:
@@ -82,6 +85,7 @@ class Agent:
         """Remember what came of the actions, and move on to the `frames` that they led to."""
         was_best = decision.action == self.actor.best_actions()
         self.replay.store(decision._replace(greedy=was_best), frames, self.actor.legal, last)
+        self.examples.note(decision)
         self.actor.see(frames, new_game=decision.ended)
         self.decisions += self.games
 
@@ -119,6 +123,7 @@ class Agent:
             mean_loss, errors = loss.q_learning_loss(
                 q_values, next_q, choose_by, batch, settings.stretch_values
             )
+            mean_loss += loss.imitation_loss(q_values, batch)
             mean_loss = sum(model.losses, mean_loss)  # any regularizers that were added
         weights = [weight.value for weight in model.trainable_weights]
         by_weight = tape.gradient(mean_loss, weights, unconnected_gradients="zero")
@@ -137,7 +142,10 @@ class Agent:
 
     def _sample(self) -> Batch | None:
         rng = schedules.rng_for(self.seed, schedules.Purpose.SAMPLE, self.updates)
-        return self.replay.sample(rng, schedules.importance_exponent(self.settings, self.updates))
+        beta, replay = schedules.importance_exponent(self.settings, self.updates), self.replay
+        shown = self.examples.sample(rng, replay.scale, replay.horizon()[0])
+        own = replay.sample(rng, beta, less=len(shown.actions) if shown else 0)
+        return Batch(*map(np.concatenate, zip(own, shown, strict=True))) if own and shown else own
 
     def _note_progress(self, gradients: Gradients) -> None:
         if not math.isfinite(gradients.loss):
@@ -171,6 +179,7 @@ class Agent:
             "counts": [self.decisions, self.head_start, self.updates, self.loss, self.mean_q],
             "stacks": self.actor.stacks() if self.actor.has_begun else None,
             "replay": self.replay.export_state(),
+            "examples": self.examples.export_state(),
             "batch": self._next_batch._asdict() if self._next_batch else None,
         }
 
@@ -179,5 +188,6 @@ class Agent:
         if state["stacks"] is not None:
             self.actor.restack(state["stacks"])
         self.replay.restore_state(state["replay"])
+        self.examples.restore_state(state["examples"])
         self.online.reward_unit = self.average.reward_unit = self.replay.scale.unit
         self._next_batch = Batch(**state["batch"]) if state["batch"] else None

@@ -6,6 +6,9 @@ from brain import values
 from brain.backend.tensorflow import tf
 from brain.replay import Batch
 
+IMITATION = 0.01  # its weight, beside that of Q-learning
+MARGIN, DOUBT = 0.02, 0.25  # in the unit of the rewards
+
 
 def q_learning_loss(
     q_values: tf.Tensor,
@@ -27,11 +30,22 @@ def q_learning_loss(
 
     next_actions = tf.argmax(tf.where(batch.next_legal, next_q_to_choose_by, -math.inf), axis=1)
     targets = batch.rewards + batch.discounts * value_of(next_actions, next_q_values)
+    targets = tf.maximum(targets, batch.shown_returns)  # what a teacher got can be had
     predicted = value_of(batch.actions, q_values)
     errors = tf.stop_gradient(targets) - predicted
     if stretched:  # an error in a very large value counts by its share of that value
         errors /= tf.stop_gradient(values.slope_at(predicted))
     return tf.reduce_mean(batch.weights * tf.square(errors)), errors
+
+
+def imitation_loss(q_values: tf.Tensor, batch: Batch) -> tf.Tensor:
+    """In a teacher's rows, make the teacher's action the best, unless the brain expects far more.
+
+    Without it the other actions, which the teacher never tried there, would seem just as good.
+    """
+    is_worth_it = batch.shown_returns > tf.reduce_max(q_values, axis=1) - DOUBT
+    surprise = tf.nn.sparse_softmax_cross_entropy_with_logits(batch.actions, q_values / MARGIN)
+    return IMITATION * tf.reduce_mean(tf.where(is_worth_it, surprise, 0.0))
 
 
 def value_of(actions: tf.Tensor, q_values: tf.Tensor) -> tf.Tensor:

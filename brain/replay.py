@@ -53,6 +53,7 @@ class Batch(NamedTuple):
     next_states: np.ndarray
     next_legal: np.ndarray  # (batch, actions): which actions the next state allows
     weights: np.ndarray  # 1, except in prioritized replay
+    shown_returns: np.ndarray  # all that a teacher got from there on; -inf in the brain's own rows
     times: np.ndarray
     games: np.ndarray
 
@@ -115,11 +116,11 @@ class Replay:
                 illegal = np.zeros_like(self._illegal[0, 0]) if legal is None else ~legal.ravel()
                 self._last_states[first + game] = np.concatenate([frame, illegal])
 
-    def sample(self, rng: np.random.Generator, beta: float = 1.0) -> Batch | None:
+    def sample(self, rng: np.random.Generator, beta: float = 1.0, less: int = 0) -> Batch | None:
         """A uniform batch, or None if there is nothing to learn from. It has no use for beta."""
         if not self.times:
             return None
-        size = self._settings.batch_size
+        size = self._settings.batch_size - less
         times = rng.integers(self.times.start, self.times.stop, 2 * size)
         games = rng.integers(self._games, size=2 * size)
         usable = np.flatnonzero(self._can_sample(times, games))
@@ -135,10 +136,13 @@ class Replay:
         held = (times >= self.times.start) & (times < self.times.stop)
         return held & (self.records["action"][times % self._rows, games] != NO_ACTION)
 
+    def horizon(self) -> tuple[float, int]:
+        rewarded_share = self._rewarded / max(self.records[: self.ring.now].size, 1)
+        return schedules.horizon(self._settings, rewarded_share)
+
     def batch(self, times: np.ndarray, games: np.ndarray) -> Batch:
         """The n-step transitions that begin at those times in those games."""
-        rewarded_share = self._rewarded / self.records[: self.ring.now].size
-        gamma, n_steps = schedules.horizon(self._settings, rewarded_share)
+        gamma, n_steps = self.horizon()
         offsets = np.arange(n_steps)
         later = times[:, None] + offsets
         steps = self.records[later % self._rows, games[:, None]]
@@ -163,6 +167,7 @@ class Replay:
             next_states=next_states,
             next_legal=next_legal,
             weights=np.ones(len(times), np.float32),
+            shown_returns=np.full(len(times), -np.inf, np.float32),
             times=times,
             games=games,
         )
@@ -222,10 +227,10 @@ class PrioritizedReplay(Replay):
             times = np.full(self._games, time)
             self._set(times, games, self._highest * self._can_sample(times, games))
 
-    def sample(self, rng: np.random.Generator, beta: float = 1.0) -> Batch | None:
+    def sample(self, rng: np.random.Generator, beta: float = 1.0, less: int = 0) -> Batch | None:
         if not self.priorities.total:
             return None
-        slots = self.priorities.sample(self._settings.batch_size, rng)
+        slots = self.priorities.sample(self._settings.batch_size - less, rng)
         rows, games = np.divmod(slots, self._games)
         weights = self.priorities[slots] ** -beta
         batch = self.batch(self.ring.now - (self.ring.now - rows) % self._rows, games)

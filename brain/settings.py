@@ -27,7 +27,7 @@ class EyeSettings(BaseModel):
     background: Literal["auto"] | Colour = "auto"
     """The colour that is left dark, such as "#000000". `auto` takes the commonest."""
     scenery: bool = True
-    """Mark what stood still in the survey, or is vast, by lighting the last plane too."""
+    """Draw large scenery, such as walls and hills, in outline. If false, it is filled."""
     colours: Literal["auto"] | Annotated[tuple[Colour, ...], Field(max_length=12)] = "auto"
     """The colours to tell apart, the most important first. `auto` takes those that move."""
     follow: Literal["auto", "none"] | Colour = "auto"
@@ -124,6 +124,8 @@ class Settings(EyeSettings):
     """Beta, at the start: how much of the sampling bias importance weights undo."""
     importance_updates: int = Field(50_000, ge=1)
     """Updates over which beta grows to 1."""
+    teacher_share: float = Field(0.25, ge=0, le=0.9)
+    """The share of a batch that comes from a teacher's episodes, until the brain's are as good."""
 
     # Exploration
     epsilon_start: float = Field(1.0, ge=0, le=1)

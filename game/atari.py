@@ -52,6 +52,9 @@ class Options(GameOptions):
     life_ends: bool = False
     """Learn from a lost life as from an ending. The game itself goes on."""
 
+    def as_learned(self, rewards: Any) -> Any:
+        return np.sign(rewards) * abs(rewards) ** self.reward_power
+
 
 class AtariEnv(Env):
     def __init__(self, rom: str, seed: int, options: Options) -> None:
@@ -87,7 +90,7 @@ class AtariEnv(Env):
         lost_life = self._options.life_ends and 0 < ale.lives() < lives
         self.terminal = ale.game_over(with_truncation=False) or lost_life
         self.truncated = ale.game_truncated() and not self.terminal
-        return float(np.sign(reward)) * abs(reward) ** self._options.reward_power
+        return self._options.as_learned(float(reward))
 
     def draw(self) -> np.ndarray:
         screen = self.ale.getScreenRGB()

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict
 
 from game import chance, files
+from game.errors import GameError
 
 OUTCOME = np.dtype(
     [("reward", "f8"), ("terminal", "?"), ("truncated", "?"), ("score", "f8"), ("won", "?")]
@@ -47,6 +48,10 @@ class GameOptions(BaseModel):
         """A settings file's `values`, without those that an edit to another has left behind."""
         return dict(values)
 
+    def as_learned(self, rewards: Any) -> Any:
+        """What training makes of the rewards of the game as it really is."""
+        return rewards
+
     def variant(self) -> str:
         """A name for these options' run folder, if they should have their own."""
         return ""
@@ -63,6 +68,7 @@ class BaseGames(abc.ABC):
     action_names: ClassVar[tuple[str, ...]]
     keys: ClassVar[dict[str, int]] = {}  # pygame's names for keys, and the actions that they mean
     frames_per_second: ClassVar[float] = 30  # a person's speed
+    takes_turns: ClassVar[bool] = False  # whether it waits for a person's key
     can_win: ClassVar[bool] = False
     score_unit: ClassVar[str] = ""  # "pipes" gives --max-pipes and pipes per death
     has_time_limit: ClassVar[bool] = False  # whether every episode is sure to end
@@ -169,6 +175,10 @@ class BaseGames(abc.ABC):
             wish = next((action for key, action in self.keys.items() if key in held), None)
         has_idle_action = 0 not in self.keys.values()  # if not, the last action goes on
         return wish or 0, None if has_idle_action else wish
+
+    def advice(self, method: str) -> int:
+        """The action that this method of somebody's class would play in the first game."""
+        raise GameError("--by is for a class of your own, as in --game FILE.py:Class.")
 
     def lost_only_a_life(self) -> np.ndarray:
         """Between `step` and `reset`: the games whose ending is for learning only. They go on."""

@@ -25,6 +25,7 @@ class Measure(BaseModel):
     name: str
     column: str
     random: float | None = None  # what random play gets
+    teacher: float | None = None
     log: bool = False
 
     @field_validator("column")

@@ -265,7 +265,7 @@ def test_a_paddle_gets_a_still_view_with_all_its_scenery():
     eyes = surveyed(moves=np.array([(0, -4), (0, 4)]))
     assert (eyes.player, "darts along one line" in eyes.choices()[2]) == (None, True)
     frame = np.unpackbits(eyes(screens_of([Field(0)]))).reshape(80, 80, 4)
-    assert frame[:2, 20:, 3].all()  # where the wall is
+    assert frame[:20, 20:-1, 3].all(axis=1).sum() == 2  # the top and the bottom of the wall
 
 
 def test_nothing_is_followed_where_nothing_obeys():
@@ -285,7 +285,7 @@ def test_settings_override_the_choices():
     settings = {"follow": "#ff0000", "background": "#787878", "scenery": False}
     other = seen(surveyed(settings=settings), screen)
     assert other[40, 40] == 1
-    assert other[50, 50] not in (0, 1, 8)  # the grass is a thing now
+    assert other[50, 50] == 8  # the grass is scenery now, and filled
 
 
 def test_a_frame_depends_on_its_own_screen_alone(eyes):

@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import time
 
+import h5py
 import numpy as np
 import pytest
 from helpers import (
@@ -84,6 +86,19 @@ def test_watch_pauses_steps_shows_saliency_and_quits(game):
         wait_for(lambda before=before: look() != before, 30)
     press("Escape")
     assert finish(process, 30).returncode == 0
+
+
+def test_a_game_of_turns_waits_for_each_key_and_ctrl_c_loses_none():
+    game = f"--game={ROOT}/examples/games/maze.py:Maze"
+    process = start(ROOT / "AnyGameDQN.py", "play", game, "--save=me.h5")
+    wait_for(lambda: any(look()))
+    for key in ("Right", "Right", "Left"):
+        press(key)
+    stillness()
+    process.send_signal(signal.SIGINT)
+    assert finish(process, 30).returncode == 130
+    with h5py.File("me.h5") as file:
+        assert file["actions"][...].tolist() == [1, 1, 0]
 
 
 @each_game

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from brain.backend.graphs import Graph, compiled
 from brain.backend.tensorflow import ONE_CORE, tf
 
-COLUMNS = ("actions", "rewards", "discounts", "next_legal", "weights")  # of a batch
+COLUMNS = ("actions", "rewards", "discounts", "next_legal", "weights", "shown_returns")
 
 
 class Gradients(NamedTuple):

@@ -51,10 +51,12 @@ def _state_of_format_2(saved: Json, about: Metadata) -> Json:
     actor, learner, sight = brain["actor"], brain["learner"], brain["sight"]
     if batch := learner["batch"]:
         batch["next_legal"] = np.ones((len(batch["actions"]), about.actions), bool)
+        batch["shown_returns"] = np.full(len(batch["actions"]), -np.inf, np.float32)
     counts = [brain["decisions"] - sight["surveyed"], sight["surveyed"]]
     counts += [learner["updates"], learner["loss"], learner["mean_q"]]
     replay = brain["replay"] | {"illegal": None, "last_slots": np.zeros(0), "last_states": []}
     brain["agent"] = {"counts": counts, "stacks": actor["stacks"], "replay": replay, "batch": batch}
+    brain["agent"]["examples"], brain["demonstrations"] = {}, {}
     brain["skip"] = {"held": actor["held"], "played": actor["frames_played"]}
     if survey := sight["survey"]:  # it counted too little, so its random play begins again
         survey |= {"actions": about.actions, "decisions": 0, "waited": 1}

@@ -10,7 +10,7 @@ import numpy as np
 
 from brain.backend.compiling import machine_code
 from brain.eyes.colours import COLOURS, families, gap
-from brain.eyes.palette import GAP, LOOK, PIXELS, STEADY, STRANGER, THICKNESS
+from brain.eyes.palette import GAP, LOOK, PIXELS, STEADY, STRANGER, THICKNESS, thinnest
 from brain.eyes.shapes import BOTTOM, COLOUR, LEFT, MOVED, RIGHT, TOP, area_of
 
 ROLES = 16
@@ -26,14 +26,13 @@ def take_roles(
     boxes: np.ndarray,
     inks: np.ndarray,
     roles: np.ndarray,
-    thinnest: int,
     key: np.ndarray,
 ) -> bool:
     """Repaint `screen` in the colours of the roles that others play. Were there any?"""
     group, groups = _groups(boxes, inks[0], inks[0])
     areas, looks = groups[:, PIXELS], np.full(len(groups), -1)
     is_vacant = areas[:ROLES] < roles[:, PIXELS] / 8
-    is_new = (np.arange(len(groups)) >= ROLES) & (groups[:, THICKNESS] >= thinnest)
+    is_new = (np.arange(len(groups)) >= ROLES) & (groups[:, THICKNESS] >= thinnest(screen.shape))
     is_new &= groups[:, STEADY] < areas / 2
     ground, limit = areas.argmax(), UNLIKE
     usual = roles[ground, PIXELS] if ground < ROLES else 0
@@ -71,7 +70,6 @@ def lend_inks(
     usual: np.ndarray,
     roles: np.ndarray,
     palette: np.ndarray,
-    thinnest: int,
     key: np.ndarray,
 ) -> np.ndarray:
     """This screen's inks. A box that would be lost in its neighbour gets a third row's."""
@@ -87,7 +85,7 @@ def lend_inks(
             lent[each] = gaps.argmin()
             continue
         lent[each] = palette[gaps[palette].argmin()]
-        if groups[each, THICKNESS] >= thinnest or gaps.min() > BLEND:
+        if groups[each, THICKNESS] >= thinnest(screen.shape) or gaps.min() > BLEND:
             # Where the search begins depends on the colour alone, so it mostly gets the same ink.
             choices = np.roll(spare, colour % 251)
             lent[each] = ink = choices[is_held[choices].argmin()]

@@ -38,16 +38,23 @@ class Eyes:
         """Where each row, and each column, of one screen lies in its frame: see `cells_along`."""
         return self._view(self._read(screen)[0])[1:]
 
-    def _read(self, screen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Its boxes, their inks, and the key to those."""
+    def recast(self, screen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Its colours once the new ones have taken their roles, its boxes, and the key so far."""
         colours, key = numbered(screen), np.zeros(casting.ROLES, np.int64)
         boxes = find_boxes(colours, self.backdrop, self._plain_backdrop)
+        if self.roles is not None and casting.take_roles(
+            colours, boxes, self.inks, self.roles, key
+        ):
+            boxes = find_boxes(colours, self.backdrop, self._plain_backdrop)
+        return colours, boxes, key
+
+    def _read(self, screen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Its boxes, their inks, and the key to those."""
+        colours, boxes, key = self.recast(screen)
         if self.roles is None:
             return boxes, self.inks, key
-        thin, inks = palette.thinnest(colours.shape), np.array(palette.PALETTES[self.planes])
-        if casting.take_roles(colours, boxes, self.inks, self.roles, thin, key):
-            boxes = find_boxes(colours, self.backdrop, self._plain_backdrop)
-        return boxes, casting.lend_inks(colours, boxes, self.inks, self.roles, inks, thin, key), key
+        inks = np.array(palette.PALETTES[self.planes])
+        return boxes, casting.lend_inks(colours, boxes, self.inks, self.roles, inks, key), key
 
     def _view(self, boxes: np.ndarray) -> tuple[tuple[float, float], np.ndarray, np.ndarray]:
         y, x = self.player.locate(boxes) if self.player else (0.0, 0.0)
@@ -59,6 +66,8 @@ class Eyes:
         centre, rows, columns = self._view(boxes)
         rim = palette.PALETTES[self.planes][-1]
         frame = view.paint(boxes, rows, columns, inks, rim)
+        if self.roles is not None:
+            view.outline(frame, self.roles[:, palette.OUTLINED])
         under = (0, palette.GAP, rim if self.planes > 1 else palette.GAP | 1)
         view.enlarge(frame, boxes, rows, columns, inks, self.least, under, self.roles is not None)
         for edge, place, ruler, length in zip(
@@ -122,7 +131,7 @@ class Eyes:
             )
         roles = None
         if "roles" in state:
-            roles = _checked(state, "roles", "f", 0, MAX_SIDE**2, (casting.ROLES, 4)).astype(float)
+            roles = _checked(state, "roles", "f", 0, MAX_SIDE**2, (casting.ROLES, 5)).astype(float)
             if roles[:, palette.LOOK].max() >= COLOURS:
                 raise _damaged("roles")
         remarks = tuple(str(line) for line in np.ravel(state.get("remarks", ())))

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from brain.backend.compiling import machine_code
 from brain.eyes.colours import COLOURS, families, from_hex, gap, levels
 from brain.settings import EyeSettings
 
@@ -22,9 +23,11 @@ NEAR = 4  # levels within which two colours may share an ink
 MOST = 64  # colours that are considered for that
 MOBILE = 0.3  # a colour that had moved in a smaller share of its pixels is scenery,
 VAST = 0.03  # and so is one that covers this share of the screen
-# The columns of a role: its colour, the pixels that it covers, the mean width of their runs, and
-# whether it leaves the screen only when its colour changes. There is a row for each ink.
-LOOK, PIXELS, THICKNESS, STEADY = range(4)
+LARGE = 0.02  # scenery that covers this share is drawn in outline
+# The columns of a role: its colour, the pixels that it covers, the mean width of their runs,
+# whether it leaves the screen only when its colour changes, and whether it is drawn in outline.
+# There is a row for each ink.
+LOOK, PIXELS, THICKNESS, STEADY, OUTLINED = range(5)
 
 
 class Census(NamedTuple):
@@ -78,16 +81,17 @@ def mix(
     # The plainest inks go to the largest things.
     things[len(first) :] = sorted(things[len(first) :], key=lambda c: -moved[c] * mobility[c] ** 4)
 
-    inks, roles = np.full((2, COLOURS), STRANGER, np.uint8), np.zeros((16, 4))
+    inks, roles = np.full((2, COLOURS), STRANGER, np.uint8), np.zeros((16, 5))
     inks[:, things] = palette[: len(things)]
-    left = palette[len(things) :]
-    for colour, ink in zip(scenery, left[::-1] if given.scenery else left, strict=False):
+    for colour, ink in zip(scenery, palette[::-1], strict=False):
         inks[: 1 if colour in things else 2, colour] = ink
     inks[:, ground] = 0, GAP
     for colour in (int(ground), *things, *scenery):
         is_steady = is_scenery[colour] and census.screens[colour] >= 0.9 * screens
         thickness = pixels[colour] / max(runs[colour], 1)
-        roles[inks[0, colour]] = colour, area[colour], thickness, is_steady or colour in first[:1]
+        is_large = colour in scenery and area[colour] > LARGE * np.prod(shape)
+        traits = is_steady or colour in first[:1], is_large and given.scenery
+        roles[inks[0, colour]] = colour, area[colour], thickness, *traits
     return Palette(inks[:, head], roles, things, scenery)
 
 
@@ -104,6 +108,7 @@ def _merged(colours: list[int], near: int, head: np.ndarray, apart: int = 0) -> 
     return kept
 
 
+@machine_code
 def thinnest(shape: tuple[int, ...]) -> int:
     """What is thinner than this many pixels is only the fringe that smoothing draws."""
     return 1 if min(shape) <= 160 else 2

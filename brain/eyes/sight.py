@@ -1,7 +1,7 @@
 """From what a game shows to packed frames: just as it comes, or through the eyes."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -54,6 +54,13 @@ class Sight:
             self.blind_spots.note(screens[0], packed[0])
         return packed
 
+    def as_bytes(self, given: Any) -> np.ndarray:
+        """One screen or frame as uint8, which `pack` takes just as it would take `given`."""
+        pixels = _as_frames(given, self.settings, None)
+        if pixels is not None and (pixels.dtype == np.uint8 or _is_binary(pixels)):
+            return pixels[0] if pixels.dtype == np.uint8 else 255 * (pixels[0] != 0).view(np.uint8)
+        return as_rgb(given, None)[0]
+
     def _checked(self, given: Any, games: int | None) -> np.ndarray:
         pixels, binary = (
             _as_frames(given, self.settings, games),
@@ -89,12 +96,21 @@ class Sight:
             self.survey = Survey(self.settings, actions, as_rgb(given, games))
 
     def add_to_survey(
-        self, given: Any, games: int | None, actions: np.ndarray, ended: np.ndarray
+        self,
+        given: Any,
+        games: int | None,
+        actions: np.ndarray,
+        ended: np.ndarray,
+        shown: Iterable[np.ndarray] = (),
     ) -> bool:
-        """Once it has seen enough, this sets up the eyes for good, and returns True."""
+        """Once it has seen enough, this sets up the eyes for good, and returns True.
+
+        They are also set up on the screens that a teacher has `shown`.
+        """
         assert self.survey
         self.survey.add(as_rgb(given, games), actions, ended)
         if self.survey.done:
+            self.survey.add_shown(as_rgb(screen, None) for screen in shown)
             self.eyes, self.survey = self.survey.eyes(), None
         return not self.survey
 

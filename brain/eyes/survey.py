@@ -1,5 +1,6 @@
 """The survey: watch some random play, and set up the eyes from what was seen."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import cv2
@@ -71,23 +72,36 @@ class Survey:
             self._note(screens, np.where(ended, -1, actions))
         self._decisions += self._games
 
+    def add_shown(self, shown: Iterable[Screens]) -> None:
+        """A teacher gets further than random play, and meets things that need inks too."""
+        so_far = None
+        for screens in shown:
+            check_same_size(screens, self._backdrop)
+            so_far = so_far or self.eyes()
+            self._count(so_far.recast(screens[0])[0])  # a new level's colours have theirs
+
     def _note(self, screens: Screens, actions: np.ndarray) -> None:
         noting = len(self._played) < MAX_NOTED
         for game in range(self._games):
             screen = numbered(screens[game])
             _vote(screen.ravel(), self._backdrop.ravel(), self._votes.ravel())
-            boxes = find_boxes(screen, self._backdrop, screen)
-            _count(boxes, self._census.pixels, self._census.moved, self._census.runs, *self._busy)
-            self._census.screens[boxes[:, COLOUR]] += 1
-            boxes = boxes[self._census.moved[boxes[:, COLOUR]] > 0]
-            blobs = find_blobs(boxes if len(boxes) <= MAX_BOXES else boxes[:0])
-            # Smoothing draws hairlines along all edges. They are no things.
-            thickness = blobs[:, AREA] / np.maximum(blobs[:, HEIGHT], blobs[:, WIDTH])
-            blobs = blobs[thickness > 1.5 * (palette.thinnest(screen.shape) - 1)]
-            self._census.solid[blobs[blobs[:, MOVED] > 0, COLOUR].astype(int)] += 1
+            blobs = self._count(screen)
             if noting:
                 self._blobs.append(_foremost(blobs))
                 self._played.append(int(actions[game]))
+
+    def _count(self, screen: np.ndarray) -> np.ndarray:
+        """Add it to the census. Returns its blobs, of the colours that have ever moved."""
+        census, boxes = self._census, find_boxes(screen, self._backdrop, screen)
+        _count(boxes, census.pixels, census.moved, census.runs, *self._busy)
+        census.screens[boxes[:, COLOUR]] += 1
+        boxes = boxes[census.moved[boxes[:, COLOUR]] > 0]
+        blobs = find_blobs(boxes if len(boxes) <= MAX_BOXES else boxes[:0])
+        # Smoothing draws hairlines along all edges. They are no things.
+        thickness = blobs[:, AREA] / np.maximum(blobs[:, HEIGHT], blobs[:, WIDTH])
+        blobs = blobs[thickness > 1.5 * (palette.thinnest(screen.shape) - 1)]
+        census.solid[blobs[blobs[:, MOVED] > 0, COLOUR].astype(int)] += 1
+        return blobs
 
     def eyes(self) -> Eyes:
         """The best eyes that can be made from the play so far."""

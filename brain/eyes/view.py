@@ -89,6 +89,19 @@ def paint(
 
 
 @machine_code
+def outline(frame: np.ndarray, is_outlined: np.ndarray) -> None:
+    """Empty the inside of those inks. Filled hills and walls would drown the things before them."""
+    filled = frame.copy()
+    for y in range(1, SIDE - 1):
+        for x in range(1, SIDE - 1):
+            ink = filled[y, x]
+            if 0 < ink < GAP and is_outlined[ink]:
+                is_within = filled[y - 1, x] == ink == filled[y + 1, x]
+                if is_within and filled[y, x - 1] == ink == filled[y, x + 1]:
+                    frame[y, x] = 0
+
+
+@machine_code
 def enlarge(
     frame: np.ndarray,
     boxes: np.ndarray,

@@ -116,6 +116,11 @@ class OutsideGames(EnvGames):
     def steer(self, wish: int | None, held: Collection[str] = ()) -> tuple[int, int | None]:
         return super().steer(wish, () if self.source.hears_only_presses else held)
 
+    def advice(self, method: str) -> int:
+        if self.source.is_script:
+            return super().advice(method)
+        return self._call("advise", {0: (method, len(self.action_names))})[0]
+
     def screen(self, index: int = 0) -> np.ndarray:
         return pictures.as_screen(self.links[index].pixels(), self.gives_x_first).copy()
 

@@ -54,7 +54,7 @@ def compare_flags(script: Script) -> list[flags.Flag]:
         option(
             "--vary", "variations", multiple=True, metavar="'KEY=VALUE ...'", help="One more row."
         ),
-        *(flags.CONFIG, flags.SET, *flags.BUDGET, flags.DEVICE, flags.HEADLESS),
+        *(flags.CONFIG, flags.SET, flags.LEARN_FROM, *flags.BUDGET, flags.DEVICE, flags.HEADLESS),
         option("--seeds", type=_seeds, default="1,2,3", help="A list of seeds, or how many."),
         option("--jobs", type=flags.COUNT, help="Runs at a time. By default, one for each core."),
         option("--scheduler", metavar="ADDRESS", help="Make the runs on this Dask cluster."),
@@ -81,24 +81,28 @@ def run(
     jobs: int | None,
     scheduler: str | None,
     extras: Sequence[Path],
+    learn_from: Sequence[Path],
     mailbox: Mailbox | None,
     device: str,
     **given: Any,
 ) -> int:
     """Train recipes, or variations of one, over several seeds; give a table and a plot."""
     if mailbox and folder:
-        return one_run.run(call, mailbox, folder)
+        return one_run.run(call, mailbox, folder, learn_from)
     if jobs and scheduler is not None:
         raise UserError("Leave out --jobs: a cluster makes one run on each thread of its workers.")
+    from runner.training.teacher import read_lessons
+
     script, game_flags = call.script, call.game_flags(given)
     minutes = minutes or (None if steps else DEFAULT_MINUTES)
-    code = code_digest(script)
+    code = code_digest(script, learn_from)
     rows: dict[str, list[Job]] = {}
     for label, recipe, settings in _variants(names, assignments, variations):
         if (len(rows) + 1) * len(seeds) > MAX_RUNS:
             raise UserError(f"That is more than {MAX_RUNS} runs. Compare fewer things at a time.")
         asked = asked_for(script, recipe, given["config"], settings, game_flags)
         config = RunConfig.new(script, asked)
+        read_lessons(learn_from, config)  # a bad file must not wait for a run to begin
         # The game's options as a run saves them: a maze, say, in place of its file's name.
         asked = to_jsonable_python(asked) | config.options.model_dump(mode="json", include={*asked})
         folder = folder or Path(f"{script.default_folder(config.options)}-compare")
@@ -116,9 +120,11 @@ def run(
     in_order = [job for same_seed in zip(*rows.values(), strict=True) for job in same_seed]
     with signals.noted() as stops, contextlib.ExitStack() as stack:
         command = [*interpreter_arguments(), "compare", *script.game_words()]
+        command += [f"--learn-from={path}" for path in learn_from]
         make: Maker = functools.partial(make_here, command)
         if scheduler is not None:
-            cluster = stack.enter_context(contextlib.closing(_cluster(script, scheduler, extras)))
+            files = UserFiles.pack(script, extras, learn_from)
+            cluster = stack.enter_context(contextlib.closing(_cluster(scheduler, files)))
             make, jobs = cluster.make, len(in_order)
         report = stack.enter_context(console.progress_display("Comparing"))
         folder.mkdir(parents=True, exist_ok=True)  # a bad --dir must not wait for a run to end
@@ -136,12 +142,12 @@ def run(
     return 0
 
 
-def _cluster(script: Script, address: str, extras: Sequence[Path]) -> Any:
+def _cluster(address: str, files: UserFiles) -> Any:
     try:
         from runner.sweeps.cluster import Cluster  # Dask is an extra, and slow to load
     except ImportError:
         raise UserError('--scheduler needs Dask: pip install "brain-dqn[cluster]"') from None
-    return Cluster(address, UserFiles.pack(script, extras))
+    return Cluster(address, files)
 
 
 def _variants(

@@ -58,6 +58,12 @@ HEADLESS = option("--headless", is_flag=True, help="Open no window.")
 SET = option("--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Change a setting.")
 TOML = UserPath(exists=True, dir_okay=False, path_type=Path)
 CONFIG = option("--config", type=TOML, help="A TOML file of settings.")
+LEARN_FROM = option(
+    "--learn-from",
+    type=UserPath(exists=True, dir_okay=False, path_type=Path),
+    multiple=True,
+    help="A recording from `play --save`.",
+)
 BUDGET = (
     option("--steps", type=COUNT, help="Stop once the run has made this many decisions in all."),
     option("--minutes", type=Amount(), help="Stop this many minutes after starting."),

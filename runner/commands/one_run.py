@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ class _OrderedCall(Call):
         return super().asked(given) | self.order.settings
 
 
-def run(call: Call, box: Mailbox, folder: Path) -> int:
+def run(call: Call, box: Mailbox, folder: Path, recordings: Sequence[Path]) -> int:
     parent, fields = json.loads(box.order.read_bytes())
     order = Order(**fields)
     if order.product not in (None, product_digest()):
@@ -42,18 +43,21 @@ def run(call: Call, box: Mailbox, folder: Path) -> int:
     threading.Thread(target=_stop_when_orphaned, args=(parent, box), daemon=True).start()
     box.running.touch()
     try:
-        return _train_and_evaluate(call, order, box, folder)
+        return _train_and_evaluate(call, order, box, folder, recordings)
     finally:
         box.running.unlink(missing_ok=True)
 
 
-def _train_and_evaluate(call: Call, order: Order, box: Mailbox, folder: Path) -> int:
+def _train_and_evaluate(
+    call: Call, order: Order, box: Mailbox, folder: Path, recordings: Sequence[Path]
+) -> int:
     common = f"--dir={folder}", f"--device={order.device}"
     budget = [f"--steps={order.steps}"] if order.steps else []
     if order.minutes:
         budget.append(f"--minutes={max(order.minutes - _minutes_saved(folder), 0.001)}")
     ordered = _OrderedCall(call.script, call.messages, call.stopwatch, order)
-    status = _invoke(train.COMMAND, ordered, *common, *budget, f"--seed={order.seed}", "--headless")
+    others = f"--seed={order.seed}", "--headless", *(f"--learn-from={path}" for path in recordings)
+    status = _invoke(train.COMMAND, ordered, *common, *budget, *others)
     if status or box.stop.exists():
         return status
     with contextlib.redirect_stdout(io.StringIO()) as printed:

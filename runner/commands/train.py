@@ -4,7 +4,7 @@ import contextlib
 import logging
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,7 +40,7 @@ def train_flags(script: Script) -> list[flags.Flag]:
     )
     fresh = click.option("--fresh", is_flag=True, help="Start anew, and set any old run aside.")
     usual = flags.DIR, *flags.BUDGET, flags.SEED, flags.HEADLESS, flags.DEVICE
-    return [*usual, fresh, start, *flags.settings(script)]
+    return [*usual, fresh, start, flags.LEARN_FROM, *flags.settings(script)]
 
 
 def run(
@@ -50,6 +50,7 @@ def run(
     minutes: float | None,
     seed: int | None,
     init_from: str | None,
+    learn_from: Sequence[Path],
     fresh: bool,
     headless: bool,
     device: str,
@@ -78,6 +79,9 @@ def run(
     size_limits.check_all(config.settings, config.training.games)
     if config.training.rewind_share and not script.games.can_rewind:
         raise UserError("rewind_share must be 0 for this game: it cannot be rewound.")
+    from runner.training.teacher import Teacher, read_lessons  # HDF5 takes a moment to load
+
+    teacher, lessons = Teacher(script.games), read_lessons(learn_from, config)
 
     # Every mistake that can be found without TensorFlow has been.
     script.games.stand_by(config.training.games)
@@ -115,10 +119,12 @@ def run(
         if earlier and (brain.settings, brain.metadata.notes) != (earlier.settings, earlier.notes):
             brain.checkpointer.mark_unsaved()
         brain.logs.stopwatch = call.stopwatch
+        brain.attach("teacher", teacher)
+        teacher.teach(brain, lessons)
         try:
             envs = TrainingEnvs(config, brain.metadata.seed)
             after_the_last_save.callback(lambda: envs.games.close())
-            logger = _train(config, brain, envs, limits, stops, headless)
+            logger = _train(config, brain, envs, limits, stops, headless, teacher.score)
         except DivergedError, OSError:
             raise
         except Exception:
@@ -173,6 +179,7 @@ def _train(
     limits: Limits,
     stops: list[int],
     headless: bool,
+    to_beat: float | None,
 ) -> RunLogger:
     """Run the script's loop with all that goes around it."""
     from runner.training.logger import RunLogger
@@ -180,7 +187,7 @@ def _train(
 
     brain.attach("envs", envs)
     with contextlib.ExitStack() as stack:
-        logger = stack.enter_context(contextlib.closing(RunLogger(config, brain, envs)))
+        logger = stack.enter_context(contextlib.closing(RunLogger(config, brain, envs, to_beat)))
         if not envs.is_restored:
             brain.setInitState(envs.games.frames())
         if not brain.resumed:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from game import files
@@ -35,9 +36,10 @@ def our_scripts() -> set[Path]:
     return {path for path in files.ROOT.glob("*DQN.py") if path.stem in sys.modules}
 
 
-def code_digest(script: Script) -> str:
+def code_digest(script: Script, recordings: Sequence[Path] = ()) -> str:
     """Changes with any edit to the brain, the games, or the user's own files."""
-    return files.digest(_files_of("brain", "game") | own_files(script) | our_scripts())
+    theirs = own_files(script) | {path.resolve() for path in recordings}
+    return files.digest(_files_of("brain", "game") | theirs | our_scripts())
 
 
 def product_digest() -> str:

@@ -22,11 +22,13 @@ class UserFiles:
     command: list[str]
 
     @classmethod
-    def pack(cls, script: Script, extras: Sequence[Path]) -> UserFiles:
+    def pack(
+        cls, script: Script, extras: Sequence[Path], recordings: Sequence[Path] = ()
+    ) -> UserFiles:
         paths = sources.own_files(script)
         for folder in {path.parent for path in paths if path.suffix == ".py"}:
             paths.update(folder.glob("*.py"))  # one may be imported by a name that is worked out
-        for extra in map(Path.resolve, extras):
+        for extra in map(Path.resolve, [*extras, *recordings]):
             paths.update([extra, *extra.rglob("*")])
         places = {path: path for path in paths if path.is_file()}
         places = {sources.script_folder() / p.name: p for p in sources.our_scripts()} | places
@@ -43,6 +45,7 @@ class UserFiles:
             python[-1] = from_cwd(file)
         if game and (file := script.games.source_file):
             game[1] = re.sub(r"(?i)^.+\.pyw?(?=:|$)", lambda _: from_cwd(file), game[1])
+        game += [f"--learn-from={from_cwd(path.resolve())}" for path in recordings]
         files = {_portable(place): path.read_bytes() for place, path in places.items()}
         return cls(files, cwd, [*python, "compare", *game])
 

@@ -21,7 +21,10 @@ BUDGET_SHARE = 0.4  # an evaluation's decisions, against those of training since
 
 
 class BestNetwork:
-    def __init__(self, config: RunConfig, brain: BrainDQN, envs: TrainingEnvs) -> None:
+    def __init__(
+        self, config: RunConfig, brain: BrainDQN, envs: TrainingEnvs, teacher: float | None = None
+    ) -> None:
+        self.teacher = teacher  # the score to beat
         self._config, self._brain, self._folder = config.plain(), brain, brain.checkpointer.folder
         self._envs, self._games = envs, config.script.games
         self._random_play: dict[int, Grade] = {}  # by the cap
@@ -30,7 +33,7 @@ class BestNetwork:
             self._test = noted["test"]
             self._grade, self._record = (Grade.from_json(noted[n]) for n in ("grade", "record"))
         with self._folder.saving():
-            measure_of(self._games).write(self._folder.path)
+            measure_of(self._games, None, teacher).write(self._folder.path)
 
     @property
     def grade(self) -> Grade | None:
@@ -61,7 +64,7 @@ class BestNetwork:
         grade = self._play(evaluation.random_player(self._config), meanwhile, beside.cap)
         self._random_play[beside.cap] = grade
         with self._folder.saving():
-            measure_of(self._games, grade).write(self._folder.path)
+            measure_of(self._games, grade, self.teacher).write(self._folder.path)
         return grade
 
     def glance(self, meanwhile: Meanwhile) -> Grade:

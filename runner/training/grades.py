@@ -104,8 +104,12 @@ class Grade(NamedTuple):
         return self.cut_off == 1 if games.score_unit else self.cut_off > 0
 
 
-def measure_of(games: Games, random_play: Grade | None = None) -> Measure:
+def measure_of(
+    games: Games, random_play: Grade | None = None, teacher: float | None = None
+) -> Measure:
     name = f"{games.score_unit} per death" if games.score_unit else "mean score"
     name, column = ("share of games won", "eval_wins") if games.can_win else (name, "eval_score")
     random = random_play.columns(games)[column] if random_play else None
-    return Measure(name=name, column=column, random=random, log=bool(games.score_unit))
+    return Measure(
+        name=name, column=column, random=random, teacher=teacher, log=bool(games.score_unit)
+    )

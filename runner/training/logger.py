@@ -7,6 +7,7 @@ from brain import BrainDQN
 from brain.checkpoint import saved_network
 from brain.logs.run_logs import is_due
 from runner.config import RunConfig
+from runner.evaluation import figure
 from runner.training.best import BestNetwork, Meanwhile
 from runner.training.envs import TrainingEnvs
 from runner.training.grades import Grade, measure_of
@@ -23,7 +24,9 @@ NO_BETTER = (
 
 
 class RunLogger:
-    def __init__(self, config: RunConfig, brain: BrainDQN, envs: TrainingEnvs) -> None:
+    def __init__(
+        self, config: RunConfig, brain: BrainDQN, envs: TrainingEnvs, teacher: float | None = None
+    ) -> None:
         self._training, self._games, self._brain = config.training, config.script.games, brain
         self._folder = brain.checkpointer.folder
         self.tries_proofs = bool(config.script.prove and config.training.proof_states)
@@ -34,7 +37,7 @@ class RunLogger:
         every, first = config.training.eval_every, config.training.log_every
         self._glances = [every >> n for n in range(1, 30) if every >> n >= first]
         self._glances += [] if self._games.is_costly else [0]  # it would hold up the start
-        self.best = BestNetwork(config, brain, envs)
+        self.best = BestNetwork(config, brain, envs, teacher)
         brain.attach("logger", self)
         self._events = None
         if importlib.util.find_spec("tensorboard"):
@@ -93,9 +96,11 @@ class RunLogger:
     def scores(self) -> str:
         """For the progress display."""
         grades = {"now": self._latest, "kept": self.best.grade, "random play": self._random_play}
-        said = (
+        said = [
             f"{who} {g.in_short(self._games) if g else 'none yet'}" for who, g in grades.items()
-        )
+        ]
+        if (teacher := self.best.teacher) is not None:
+            said.append(f"teacher {f'{teacher:.0%}' if self._games.can_win else figure(teacher)}")
         return f"{measure_of(self._games).name}: {'  '.join(said)}"
 
     def story(self) -> str:

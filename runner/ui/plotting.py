@@ -31,6 +31,7 @@ STYLE: Any = {
 }
 LEGEND_LETTERS = 66  # about what fits across the figure
 RANDOM: Any = {"color": "0.3", "linestyle": (0, (4, 3)), "linewidth": 1.2}
+TEACHER: Any = {"color": "darkgoldenrod", "linestyle": ":", "linewidth": 2}
 STAR: Any = {"marker": "*", "markersize": 14, "linestyle": "", "markeredgecolor": "white"}
 CUT_OFF: Any = {"marker": "^", "linestyle": "", "markerfacecolor": "white", "zorder": 3}
 PLAIN_NUMBERS = "{x:,.10g}"
@@ -84,8 +85,11 @@ def _main_measure(folders: Sequence[Path], runs: Sequence[Metrics]) -> Measure:
         scores = "eval_score", "train_score"
         return Measure.plain(max(scores, key=lambda name: sum(_has(run, name) for run in runs)))
     one_game = len({str(Summary.of_run(folder).notes.get("game")) for folder in folders}) == 1
-    randoms = [each.random for each in own if each.random is not None and one_game]
-    return own[0].model_copy(update={"random": statistics.fmean(randoms) if randoms else None})
+    lines = {}
+    for name in ("random", "teacher"):
+        known = [value for each in own if (value := getattr(each, name)) is not None and one_game]
+        lines[name] = statistics.fmean(known) if known else None
+    return own[0].model_copy(update=lines)
 
 
 def _legend(
@@ -100,6 +104,8 @@ def _legend(
         entries.append(("median and range", band | {"markeredgecolor": "0.3"}))
     if any(measure.random is not None for measure in measures):
         entries.append(("random play", RANDOM))
+    if any(measure.teacher is not None for measure in measures):
+        entries.append(("teacher", TEACHER))
     if any(np.isposinf(run[measure.column]).any() for measure in measures for run in runs):
         entries.append((ENDLESS, STAR | {"color": "0.3"}))
     if any(measure.cut_off(run).any() for measure in measures for run in runs):
@@ -132,8 +138,9 @@ def _draw(axes: Axes, measure: Measure, runs: Sequence[Sequence[Metrics]], minut
         ticker.PercentFormatter(1) if measure.is_share else PLAIN_NUMBERS
     )
     axes.update_datalim([(1, 0), (1, int(measure.is_share))], updatex=False)
-    if measure.random is not None:
-        axes.axhline(measure.random, **RANDOM)
+    for level, look in ((measure.random, RANDOM), (measure.teacher, TEACHER)):
+        if level is not None:
+            axes.axhline(level, **look)
 
     scores = np.concatenate([run[measure.column] for seeds in runs for run in seeds])
     highest = scores[np.isfinite(scores)].max(initial=1)

@@ -1,5 +1,7 @@
 """One game at a person's speed, played by a network or by a person."""
 
+from typing import Any
+
 import numpy as np
 
 from brain.actor import Actor
@@ -12,6 +14,7 @@ from runner.seeds import Use, seed_for
 from runner.ui.saliency import heat_of_frame
 
 LINGER_SECONDS = 1.0  # on the last picture of a game
+REPEAT_SECONDS = 0.3, 0.1  # the first time, and then
 
 
 class Viewer:
@@ -28,6 +31,19 @@ class Viewer:
         self.held: set[str] = set()
         self.progress = 1.0  # through the present frame
         self.frames_since_ending = 0
+        self.recorder: Any = None
+        self._until_repeat = 0.0
+
+    def take_turn(self, seconds: float) -> None:
+        """A step for each press. A key that is held repeats, as in typing."""
+        self._until_repeat -= seconds
+        is_held = not self.held.isdisjoint(self.games.keys)
+        if self.ending:
+            self.advance(seconds)
+        elif self.wish is not None or (is_held and self._until_repeat <= 0):
+            self._until_repeat = REPEAT_SECONDS[self.wish is None]
+            self.step()
+            self.wish = None
 
     def advance(self, seconds: float) -> None:
         self.progress += seconds * self._steps_a_second
@@ -52,9 +68,13 @@ class Viewer:
         if (legal := self.games.legal()) is not None and not legal[0, action]:
             self.wish = None
             return Outcome(*np.array([[0], [0], [0], [self.score], [0]]))  # it waits for another
-        return self.games.step([action])
+        return (
+            self.recorder.step(self.games, action) if self.recorder else self.games.step([action])
+        )
 
     def restart(self) -> None:
+        if self.recorder:
+            self.recorder.end()
         self.games.reset()
         self.progress = 1.0
         self.score, self.ending, self.wish, self.frames_since_ending = 0, "", None, 0

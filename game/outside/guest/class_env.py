@@ -20,6 +20,7 @@ WARM_UP_STEPS = 100
 
 class ClassEnv(Env, abc.ABC):
     game: Any
+    has_clock = False
 
     def __init__(self, source: Source, make: Callable[[int], Any], seed: int | None) -> None:
         self.source, self._make = source, make
@@ -52,7 +53,21 @@ class ClassEnv(Env, abc.ABC):
         result = method(action)
         if world.ms - before < 1:
             world.wait(FRAME_MS)
+        else:
+            self.has_clock = True
         return result
+
+    def advise(self, name: str, actions: int) -> int:
+        if not callable(method := getattr(self.game, name, None)):
+            raise GameError(f"{type(self.game).__name__} has no method {name!r}.")
+        given = np.asarray(method())
+        action = given.argmax() if given.shape == (actions,) and given.sum() == 1 else given
+        if action.ndim or action.dtype.kind not in "iub" or not 0 <= action < actions:
+            shown = f"an array of shape {given.shape}" if given.ndim else repr(given.item())
+            raise GameError(f"{name}() must give a number from 0 to {actions - 1}, not {shown}.")
+        if self.legal and not self.legal[int(action)]:
+            raise GameError(f"{name}() gave {action}, which is not legal now.")
+        return int(action)
 
     def _note_score(self, reward: float, info: Mapping[str, Any]) -> None:
         own, first = own_score(self.source.score, info, self.game), self._first_score

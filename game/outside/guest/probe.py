@@ -9,13 +9,14 @@ import pygame
 
 from game.errors import GameError
 from game.outside.guest import controls, pixels
-from game.outside.guest.class_env import FrameStepEnv, random_move
+from game.outside.guest.class_env import ClassEnv, FrameStepEnv, random_move
 from game.outside.guest.gym_env import GymEnv
 from game.outside.guest.loading import is_env
 from game.outside.guest.source import Source
 from game.outside.guest.world import world
 
 STEPS, GYM_STEPS, STUCK = 300, 10, 100
+CALM_PACE = 15  # steps a second, for a person, in a game that has no clock
 Make = Callable[[int], Any]
 
 
@@ -48,9 +49,11 @@ def _try_gym(env: GymEnv) -> dict[str, Any]:
         if any(env.step(random_move(env, len(names), rng))[1:3]):
             env.reset()
     has_keys = [layer for layer in env.layers if hasattr(layer, "get_keys_to_action")]
+    keys = controls.keys_of([*has_keys, env.game][0], names)
     return {
         "action_names": names,
-        "keys": controls.keys_of([*has_keys, env.game][0], names),
+        "keys": keys,
+        "takes_turns": _takes_turns(env, keys),
         "frames_per_second": (getattr(env.game, "metadata", None) or {}).get("render_fps") or 30,
     }
 
@@ -63,13 +66,19 @@ def _try_frame_step(source: Source, make: Make, game: Any) -> dict[str, Any]:
     said = {name: getattr(game, name, None) for name in ("frames_per_second", "x_first")}
     if not controls.legal_moves([game], len(names), {}):
         _check_last_action(make, game, names)
-    fps, x_first = _play_randomly(FrameStepEnv(source, make, 0), len(names))
+    fps, x_first = _play_randomly(env := FrameStepEnv(source, make, 0), len(names))
     return {
         "action_names": names,
         "keys": keys,
-        "frames_per_second": said["frames_per_second"] or fps,
+        "takes_turns": _takes_turns(env, keys) and not said["frames_per_second"],
+        "frames_per_second": said["frames_per_second"] or (fps if env.has_clock else CALM_PACE),
         "gives_x_first": x_first if said["x_first"] is None else said["x_first"],
     }
+
+
+def _takes_turns(env: ClassEnv, keys: dict[str, int]) -> bool:
+    """A game with no clock can wait. It must, unless one of its actions is to do nothing."""
+    return not env.has_clock and (0 in keys.values() or env.legal is not None)
 
 
 def _check_last_action(make: Make, game: Any, names: tuple[str, ...]) -> None:
