@@ -43,7 +43,10 @@ class Camera:
     def add(self, screen: np.ndarray) -> None:
         if not self._length:
             name, window = zstd.CompressionParameter, (2 * screen.size).bit_length()
-            options = {name.compression_level: LEVEL, name.enable_long_distance_matching: 1}
+            options: dict[int, int] = {
+                name.compression_level: LEVEL,
+                name.enable_long_distance_matching: 1,
+            }
             options[name.window_log] = min(max(window, 20), 27)
             self._packer, self._shape = zstd.ZstdCompressor(options=options), screen.shape
         if screen.shape != self._shape:

@@ -97,9 +97,9 @@ def lend_inks(
     for i in range(len(boxes)):  # only the colours that are on the screen will be looked up
         entry = boxes[i, MOVED], boxes[i, COLOUR]
         inks[entry] = lent[group[i]] if usual[entry] == STRANGER else usual[entry]
-    for i in np.flatnonzero(_clashes(screen, boxes, lent[group])):
-        boxes[i, MOVED], key[odd] = CLASHES, key[odd] | COLOURS | boxes[i, COLOUR]
-        inks[CLASHES, boxes[i, COLOUR]] = GAP if lent[group[i]] == odd else odd
+    for box in np.flatnonzero(_clashes(screen, boxes, lent[group])):
+        boxes[box, MOVED], key[odd] = CLASHES, key[odd] | COLOURS | boxes[box, COLOUR]
+        inks[CLASHES, boxes[box, COLOUR]] = GAP if lent[group[box]] == odd else odd
     return inks
 
 
