@@ -23,7 +23,7 @@ NEAR = 4  # levels within which two colours may share an ink
 MOST = 64  # colours that are considered for that
 MOBILE = 0.3  # a colour that had moved in a smaller share of its pixels is scenery,
 VAST = 0.03  # and so is one that covers this share of the screen
-LARGE = 0.02  # scenery that covers this share is drawn in outline
+LARGE = 0.06  # scenery of this share is drawn in outline. What is smaller and still may be a goal
 # The columns of a role: its colour, the pixels that it covers, the mean width of their runs,
 # whether it leaves the screen only when its colour changes, and whether it is drawn in outline.
 # There is a row for each ink.
@@ -89,7 +89,8 @@ def mix(
     for colour in (int(ground), *things, *scenery):
         is_steady = is_scenery[colour] and census.screens[colour] >= 0.9 * screens
         thickness = pixels[colour] / max(runs[colour], 1)
-        is_large = colour in scenery and area[colour] > LARGE * np.prod(shape)
+        least = LARGE if mobility[colour] < MOBILE else VAST
+        is_large = colour in scenery and area[colour] > least * np.prod(shape)
         traits = is_steady or colour in first[:1], is_large and given.scenery
         roles[inks[0, colour]] = colour, area[colour], thickness, *traits
     return Palette(inks[:, head], roles, things, scenery)

@@ -12,6 +12,7 @@ SUSPECTS = 24  # colours that are tried
 TRIES = 5  # blobs that are tried for each
 LEAP = 5  # a move of more than this many usual steps is none of its own
 MIN_OBEDIENCE = 0.035
+MIN_MOTION = 0.2  # the share of the screens on which it is not in its usual place
 MIN_PRESENCE = 0.5  # a view that follows what is seldom there would jump about
 
 
@@ -55,7 +56,8 @@ def find_player(play: Play, colour: int | None = None) -> tuple[Player | None, f
             places[when] = track[:, [Y, X]]
             obeys, steps = obedience(places, play.actions, play.choices)
             alone = _lookalikes(player, blobs) < 1.15 * len(when)  # unlike tiles
-            if colour is not None or (obeys >= MIN_OBEDIENCE and alone):
+            is_lively = track[:, MOVED].mean() >= MIN_MOTION  # unlike a digit of the score
+            if colour is not None or (obeys >= MIN_OBEDIENCE and alone and is_lively):
                 lengths = np.nan_to_num(np.abs(np.diff(places, axis=0, prepend=np.nan)))
                 found.append((obeys * steps, player, obeys, np.quantile(lengths.max(axis=1), 0.9)))
     return max(found, key=lambda each: each[0], default=(0, None, 0.0, 0.0))[1:]
