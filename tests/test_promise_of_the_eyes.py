@@ -102,3 +102,16 @@ def test_changes_that_the_frame_misses_are_counted(frames, step, missed):
     for time, frame in enumerate(frames):
         spots.note(np.full((4, 4, 3), time % 2 * step, np.uint8), np.array([frame]))
     assert spots.share == pytest.approx(missed, abs=0.01)
+
+
+def test_rows_of_bricks_are_one_wall_in_which_each_brick_shows():
+    colours, rows = palette(np.random.default_rng(0)), np.zeros(SHAPE, int)
+    rows[16:48] = np.arange(1, 5).repeat(8)[:, None]
+    eyes = Survey(EyeSettings(), 2, colours[rows][None]).eyes()
+    frames = [eyes(colours[rows][None])]
+    assert not np.unpackbits(frames[0]).reshape(-1, 4)[:, :3].any()  # the things' planes are free
+    for row, x in itertools.product(range(4), range(0, 160, 16)):
+        for kind in (0, 1 + (row + 1) % 4):  # it goes, or takes another row's colour
+            changed = rows.copy()
+            changed[16 + 8 * row : 24 + 8 * row, x : x + 16] = kind
+            assert (eyes(colours[changed][None]) != frames[0]).any()

@@ -155,5 +155,6 @@ def _clashes(screen: np.ndarray, boxes: np.ndarray, kinds: np.ndarray) -> np.nda
         if x and kinds[i - 1] == kinds[i] and gap(screen[y, x - 1], screen[y, x]) >= PLAINLY:
             is_narrower = boxes[i, RIGHT] - x < x - boxes[i - 1, LEFT]
             which = i if boxes[i, MOVED] and (is_narrower or not boxes[i - 1, MOVED]) else i - 1
-            found[which] = boxes[which, MOVED] > 0
+            is_fringe = boxes[which, RIGHT] - boxes[which, LEFT] < thinnest(screen.shape)
+            found[which] = boxes[which, MOVED] and not is_fringe
     return found

@@ -70,6 +70,13 @@ def mix(
     things = foremost(census.solid * (0.2 + mobility) * (is_kind & (~is_scenery | has_a_ball)))
     things = first + [colour for colour in things if colour not in first]
     scenery = foremost(pixels * (is_kind & is_scenery & (pixels >= thinnest(shape) * runs)))
+    # Stripes of one shape, such as rows of bricks, are one wall. In many inks they would dazzle.
+    thickness = pixels / np.maximum(runs, 1)
+    stripes = _stripes(
+        [c for c in scenery if mobility[c] < MOBILE and area[c] > vast / 2], area, thickness
+    )
+    scenery = [colour for colour in scenery if colour not in stripes[1:]]
+    area[stripes[:1]] = area[stripes].sum()
     palette = PALETTES[given.planes]
     count = len(palette) - int(SPARE * len(palette))
     for near in range(2, NEAR + 1):  # when inks run short, the shades of one colour share theirs
@@ -85,15 +92,22 @@ def mix(
     inks[:, things] = palette[: len(things)]
     for colour, ink in zip(scenery, palette[::-1], strict=False):
         inks[: 1 if colour in things else 2, colour] = ink
-    inks[:, ground] = 0, GAP
+    inks[:, ground], inks[0, stripes] = (0, GAP), inks[0, stripes[:1]]
     for colour in (int(ground), *things, *scenery):
         is_steady = is_scenery[colour] and census.screens[colour] >= 0.9 * screens
-        thickness = pixels[colour] / max(runs[colour], 1)
         least = LARGE if mobility[colour] < MOBILE else VAST
         is_large = colour in scenery and area[colour] > least * np.prod(shape)
         traits = is_steady or colour in first[:1], is_large and given.scenery
-        roles[inks[0, colour]] = colour, area[colour], thickness, *traits
+        roles[inks[0, colour]] = colour, area[colour], thickness[colour], *traits
     return Palette(inks[:, head], roles, things, scenery)
+
+
+def _stripes(colours: list[int], *measures: np.ndarray) -> list[int]:
+    """The largest set of three or more that agree in all `measures`."""
+    sizes = np.log([each[colours] for each in measures])
+    agree = (np.abs(sizes[:, :, None] - sizes[:, None]) < 0.2).all(axis=0)
+    most = max(agree, key=sum, default=agree)
+    return np.compress(most, colours).tolist() if most.sum() >= 3 else []
 
 
 def _merged(colours: list[int], near: int, head: np.ndarray, apart: int = 0) -> list[int]:

@@ -10,7 +10,7 @@ from numba import njit
 
 from brain.backend.compiling import machine_code
 from brain.eyes import shapes
-from brain.eyes.palette import GAP, INKS
+from brain.eyes.palette import GAP, INKS, thinnest
 from brain.eyes.player import Player
 from brain.eyes.shapes import BOTTOM, COLOUR, HEIGHT, LEFT, MOVED, RIGHT, TOP, WIDTH, X, Y
 
@@ -139,7 +139,11 @@ def enlarge(
                     frame[y, x] = ink
         y = _notch(rows, blob[Y], blob[HEIGHT], least)
         x = _notch(columns, blob[X], blob[WIDTH], least)
-        if notches and y + x:
+        if (
+            notches
+            and y + x
+            and min(blob[HEIGHT], blob[WIDTH]) >= thinnest((len(rows), len(columns)))
+        ):
             frame[min(max(top, 0), SIDE - 4) + y, min(max(left, 0), SIDE - 4) + x] ^= ink
 
 
