@@ -10,7 +10,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 pytest.register_assert_rewrite("helpers")
 
-from helpers import PROGRAMS, TINY, command  # noqa: E402
+from helpers import BOTH_GAMES, PROGRAMS, TINY, command  # noqa: E402
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -40,7 +40,7 @@ def _elsewhere(tmp_path, monkeypatch):
         left_open.close(save=False)
 
 
-@pytest.fixture(scope="session", params=["flappy", "pacman"])
+@pytest.fixture(scope="session", params=BOTH_GAMES)
 def trained(request, tmp_path_factory):
     program, folder = PROGRAMS[request.param], tmp_path_factory.mktemp("trained") / "run"
     for steps in (160, 280):

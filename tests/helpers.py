@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import AnyGameDQN
 import FlappyBirdDQN
@@ -17,6 +18,7 @@ ROOT = Path(__file__).parents[1]
 FLAPPY, PACMAN = FlappyBirdDQN.program, PacmanDQN.program
 ANY_GAME = AnyGameDQN.program
 PROGRAMS = {"flappy": FLAPPY, "pacman": PACMAN}
+BOTH_GAMES = ["flappy", pytest.param("pacman", marks=pytest.mark.slow)]  # for what they share
 SCRIPTS = {"flappy": ROOT / "FlappyBirdDQN.py", "pacman": ROOT / "PacmanDQN.py"}
 
 KEPT = ("online", "target", "average", "optimizer", "step")

@@ -170,7 +170,7 @@ def test_look_needs_no_run(program, flags, said, capsys):
 def test_look_shows_a_runs_own_episode_and_both_say_when_the_frames_miss_changes(
     capsys, monkeypatch
 ):
-    write_game()
+    write_game("self.goal, 0, 30", "self.goal, 10 * (self.steps % 5), 30")
     monkeypatch.setattr("brain.eyes.eyes.Eyes._frame", lambda *_: np.zeros((80, 80), np.uint8))
     monkeypatch.setattr("brain.eyes.blind_spots.ENOUGH", 1)
     for words in ([*QUICK, "--steps=240"], ["look", "--out=a.png"]):

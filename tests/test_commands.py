@@ -399,7 +399,10 @@ def test_each_step_of_the_family_changes_one_thing():
         assert differences("basic", name) == {name}
 
 
-@pytest.mark.parametrize("recipe", ["nips", "prioritized", "screen", "planes", "resnet18"])
+@pytest.mark.parametrize(
+    "recipe",
+    ["nips", "prioritized", "screen", "planes", pytest.param("resnet18", marks=pytest.mark.slow)],
+)
 def test_recipes_train_resume_evaluate_and_export(recipe, capsys):
     small = ["warmup=4", "replay_size=20", "batch_size=2", "games=1", "update_every=1"]
     small += ["eval_games=1", "eval_steps=2"]
@@ -470,6 +473,7 @@ print(keras.models.load_model("bird.keras")(numpy.zeros((1, 80, 80, 4))).shape)
     assert finish(start("-c", code)).stdout == "(1, 2)\n"
 
 
+@pytest.mark.slow
 def test_the_gymnasium_example_runs():
     done = finish(start(ROOT / "examples" / "cartpole.py", 1100))
     assert (done.stdout.startswith("Step 1100"), "constant" in done.stderr) == (True, False)

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import (
+    BOTH_GAMES,
     FLAPPY,
     PACMAN,
     PROGRAMS,
@@ -36,7 +37,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals 
 ALWAYS_SAVING = "--set=save_seconds=0.0001"
 
 
-@pytest.fixture(scope="module", params=["flappy", "pacman"])
+@pytest.fixture(scope="module", params=BOTH_GAMES)
 def game(request):
     return request.param
 
@@ -86,6 +87,7 @@ def trainer_inside_a_save(game):
     return process
 
 
+@pytest.mark.parametrize("game", ["flappy", "pacman"], indirect=True)
 def test_stopped_and_resumed_in_new_processes_it_is_bit_for_bit_the_same(game):
     assert train(game, *TINY, "--steps", 18) == 0  # before the warm-up ends
     assert newest_step("run") == 20
@@ -100,7 +102,11 @@ def test_stopped_and_resumed_in_new_processes_it_is_bit_for_bit_the_same(game):
 @posix
 @pytest.mark.parametrize(
     ("game", "name"),
-    [("flappy", "SIGINT"), ("pacman", "SIGTERM"), ("flappy", "SIGHUP")],
+    [
+        ("flappy", "SIGINT"),
+        ("pacman", "SIGTERM"),
+        pytest.param("flappy", "SIGHUP", marks=pytest.mark.slow),
+    ],
     indirect=["game"],
 )
 def test_a_signal_during_a_save_saves_and_says_how_to_go_on(game, run, name):
@@ -217,7 +223,11 @@ def test_no_altered_byte_gives_another_network():
 
 @pytest.mark.parametrize(
     ("game", "how"),
-    [("flappy", "cut"), ("pacman", "altered"), ("flappy", "missing")],
+    [
+        ("flappy", "cut"),
+        ("pacman", "altered"),
+        pytest.param("flappy", "missing", marks=pytest.mark.slow),
+    ],
     indirect=["game"],
 )
 def test_any_one_damaged_file_is_reported_and_the_newest_whole_checkpoint_used(

@@ -41,9 +41,8 @@ def update(agent, replay):
 def batch_of(states, reward=1.0, discount=0.5):
     ones = np.ones(len(states), np.float32)
     actions, legal = np.zeros(len(states), np.int32), np.ones((len(states), 2), bool)
-    return Batch(
-        states, actions, reward * ones, discount * ones, states[::-1], legal, ones, None, None
-    )
+    columns = reward * ones, discount * ones, states[::-1], legal, ones, -np.inf * ones
+    return Batch(states, actions, *columns, None, None)
 
 
 class OneBatch:
@@ -52,8 +51,11 @@ class OneBatch:
     def __init__(self, *arguments, **keywords):
         self.batch, self.scale = batch_of(*arguments, **keywords), SimpleNamespace(unit=1)
 
-    def sample(self, *_):
+    def sample(self, *_, less):
         return self.batch
+
+    def horizon(self):
+        return 0.5, 1
 
     def update_priorities(self, batch, errors):
         self.errors = errors
@@ -95,6 +97,7 @@ def test_the_loss_worked_out_by_hand(choose_by, first_error):
             discounts=tf.constant([0.5, 0]),
             next_legal=tf.constant(True),
             weights=tf.constant([1, 0.5]),
+            shown_returns=tf.constant([-np.inf, -np.inf]),
         ),
     )
     assert errors.numpy().tolist() == [first_error, -4]

@@ -84,6 +84,7 @@ def catch_rate(pay, decisions=11_000, truncate=False):
     return np.mean(catches[-200:])
 
 
+@pytest.mark.slow
 def test_one_huge_reward_ruins_nothing():
     bonuses = [1000]
 
@@ -96,6 +97,7 @@ def test_one_huge_reward_ruins_nothing():
     assert not bonuses
 
 
+@pytest.mark.slow
 def test_a_win_of_100_among_steps_of_a_hundredth_is_learned():
     assert catch_rate(lambda rewards, _: np.where(rewards, 100, 0.01), 14_000) > 0.7
 
@@ -135,6 +137,7 @@ def test_pacman_is_learned_with_the_default_settings(capsys):
     assert report(capsys, PACMAN, *flags, "--games=200")["wins"] > 120  # random play wins none
 
 
+@pytest.mark.slow
 def test_the_manuals_own_game_is_learned():
     script = ROOT / "examples" / "catch.py"
     assert finish(start(script, "--seed", 1, "--steps", 14_000)).returncode == 0

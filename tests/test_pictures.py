@@ -173,6 +173,7 @@ def test_heat_goes_back_through_the_eyes_to_the_screen():
     np.testing.assert_allclose(glow.mean(axis=0), (154.5, 12.5), atol=1.5)
 
 
+@pytest.mark.slow
 def test_the_notebook_runs_and_its_training_cell_can_run_again(monkeypatch):
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
     monkeypatch.setenv("PYTHONPATH", str(ROOT))

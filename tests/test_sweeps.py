@@ -111,6 +111,7 @@ def write(files):
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_stopped_sweep_goes_on_and_a_cluster_that_loses_a_worker_equals_it(cluster, capsys):
     write(OWN_FILES)
     flags = ["--recipe=basic", f"--layout={Path('maze.lay').resolve()}", "--config=own.toml"]

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from helpers import (
     ANY_GAME,
+    BOTH_GAMES,
     PROGRAMS,
     ROOT,
     SCRIPTS,
@@ -29,7 +30,7 @@ from runner.ui.panels import HEADER
 pytestmark = pytest.mark.skipif(
     not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"
 )
-each_game = pytest.mark.parametrize("game", PROGRAMS)
+each_game = pytest.mark.parametrize("game", BOTH_GAMES)
 
 
 @pytest.fixture(autouse=True)
