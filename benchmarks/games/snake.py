@@ -55,6 +55,18 @@ class Snake:
         self.clock.tick(10)
         return self.window, -10 if dead else 10 * fed, dead
 
+    def careless(self):
+        """A poor teacher, who heads for the apple and sometimes forgets to look."""
+        (x, y), looks = self.body[0], random.random() > 0.25
+
+        def cost(action):
+            head = x + MOVES[action][0], y + MOVES[action][1]
+            is_fatal = head in self.body or not all(0 <= n < SIDE for n in head)
+            distance = abs(head[0] - self.apple[0]) + abs(head[1] - self.apple[1])
+            return distance + 99 * (head == self.body[1] or (looks and is_fatal))
+
+        return min(range(len(MOVES)), key=cost)
+
     def draw(self):
         self.window.fill(GRASS)
         things = [(cell, BODY) for cell in self.body] + [(self.body[0], HEAD), (self.apple, APPLE)]
