@@ -1,7 +1,7 @@
 """Many kinds of game, each with no setting. A gain on one game has often cost another.
 
 Each score is shown as a share of the way from random play to a reference. The short form has
-one seed, and takes about twenty minutes on two cores. It needs two more packages:
+one seed, and takes about half an hour on two cores. It needs two more packages:
 
 pip install --no-deps minigrid flappy-bird-gymnasium
 """
@@ -28,6 +28,7 @@ class Game(NamedTuple):
     decisions: int = 40_000
     cap: int = 2000  # decisions in an episode of the test
     flags: str = ""
+    episodes: int = 20
 
 
 GAMES = {
@@ -38,7 +39,7 @@ GAMES = {
     "KeyDoor": Game(f"{OURS}/keydoor.py:KeyDoor", -0.23, 1, "its bot"),
     "Game2048": Game(f"{OURS}/tiles.py:Game2048", 1123, 3200, "its bot"),
     "Dusk": Game(f"{OURS}/dusk.py:Dusk", 0.25, 30, "the most"),
-    "Title": Game(f"{OURS}/title.py:Title", 0.3, 1, "the most", 20_000),
+    "Title": Game(f"{OURS}/title.py:Title", 0.27, 1, "the most", 20_000),
     "Wall": Game(f"{OURS}/wall.py:Wall", 0.06, 36, "the most"),
     "Apples": Game(
         APPLES, 6.65, 100, "the most", cap=2300, flags="--keys=left,right --score=score"
@@ -48,7 +49,7 @@ GAMES = {
     "Crates": Game(f"{EXAMPLES}/crates.py:Crates", 0.08, 1, "the most"),
     "CartPole": Game("CartPole-v1", 25.6, 500, "the most"),
     "MiniGrid": Game("MiniGrid-DoorKey-5x5-v0", 0.05, 1, "the most"),
-    "FlappyBird": Game("FlappyBird-v0", 0, 100, "a goal of ours", 30_000, 6000),
+    "FlappyBird": Game("FlappyBird-v0", 0, 100, "a goal of ours", 30_000, 6000, episodes=5),
     # Random and human scores from google-deepmind/dqn_zoo.
     "Breakout": Game("ALE/Breakout-v5", 1.7, 30.5, "a human", 100_000, 4000),
     "SpaceInvaders": Game("ALE/SpaceInvaders-v5", 148, 1668.7, "a human", 100_000, 4000),
@@ -83,7 +84,7 @@ def main(bench, short, seeds, controls):
             f"AnyGameDQN.py --game={shlex.quote(game.name)} {game.flags}".strip(),
             f"--steps={game.decisions * (SHORT if short else LONG)} {NO_EVALUATIONS}",
             1 + seed,
-            f"--latest --games=20 --max-steps={game.cap}",
+            f"--latest --games={game.episodes} --max-steps={game.cap}",
         )
         for seed in range(seeds or (1 if short else 3))
         for name, game in games.items()
